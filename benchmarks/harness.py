@@ -1,0 +1,62 @@
+"""What a benchmark is, and how it is timed."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+Job = Callable[[], object]
+SHAPES = [(64, 64), (256, 256), (1024, 1024), (1021, 1531), (4096, 4096)]
+
+
+@dataclass(frozen=True)
+class Race:
+    """One job done by natscene, by its rivals (peers, or careful NumPy), and its bare floor."""
+
+    ours: Job
+    rivals: dict[str, Job] = field(default_factory=dict)
+    floor: tuple[str, Job] | None = None
+
+
+@dataclass(frozen=True)
+class Case:
+    """A race at each of ``shapes``. With a ``goal``, it is a headline ratio to the best rival."""
+
+    name: str
+    prepare: Callable[[tuple[int, int]], Race]
+    shapes: list[tuple[int, int]]
+    goal: float | None
+
+
+CASES: list[Case] = []
+
+
+def case(name, *, shapes=SHAPES, goal=None):
+    """Register ``prepare(shape) -> Race``. Set-up inside it is not timed."""
+
+    def register(prepare):
+        CASES.append(Case(name, prepare, list(shapes), goal))
+        return prepare
+
+    return register
+
+
+def best_times(jobs, *, budget=0.25):
+    """The best time of each job, in turns so that all see the same machine.
+
+    Each runs for about ``budget`` seconds; one that takes over a second runs only once or twice.
+    """
+    best = [_time(job) for job in jobs]
+    spent = [0.0 if first < 3 else budget for first in best]
+    for share in (1 / 3, 2 / 3, 1):
+        for index, job in enumerate(jobs):
+            while spent[index] < share * budget:
+                seconds = _time(job)
+                best[index] = min(best[index], seconds)
+                spent[index] += seconds
+    return best
+
+
+def _time(job):
+    start = time.perf_counter()
+    job()
+    return time.perf_counter() - start

@@ -1,0 +1,1 @@
+"""What every layer shares: errors, threads, compiled kernels, results and plot helpers."""

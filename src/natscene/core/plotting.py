@@ -1,0 +1,24 @@
+"""What every ``plot`` shares. Matplotlib is imported only when something is drawn."""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Okabe and Ito's palette, which stays distinct for colour-blind readers.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999")
+GREY = "#777777"
+
+
+def axes_or_new(ax: "Axes | None", **subplot_options: Any) -> "Axes":
+    """The caller's axes, or those of a new pyplot figure."""
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.subplots(layout="constrained", subplot_kw=subplot_options)[1]
+
+
+def literal(text: object) -> str:
+    """A user's text as a label: Matplotlib would read ``$…$`` as mathematics."""
+    return str(text).replace("$", r"\$")

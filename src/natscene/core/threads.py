@@ -1,0 +1,81 @@
+"""A thread pool whose results never depend on its size.
+
+Work is cut into pieces by the data's shape alone, and results come back in the pieces' order.
+"""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from typing import TypeVar
+
+from natscene.core.errors import InputError
+
+Piece = TypeVar("Piece")
+Outcome = TypeVar("Outcome")
+
+_limit: ContextVar[int | None] = ContextVar("natscene_threads", default=None)
+
+
+def core_count() -> int:
+    """The cores that this process may run on."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def thread_count() -> int:
+    """The threads that one image may use here; also the ``workers`` to give ``scipy.fft``."""
+    return _limit.get() or core_count()
+
+
+@contextmanager
+def limit_threads(count: int) -> Iterator[None]:
+    """Within this block, use ``count`` threads for one image instead of every core.
+
+    Results are identical for any count.
+    """
+    if count < 1:
+        raise InputError(f"the number of threads must be at least 1, not {count}")
+    token = _limit.set(count)
+    try:
+        yield
+    finally:
+        _limit.reset(token)
+
+
+def strips(length: int, size: int) -> list[slice]:
+    """Consecutive slices of at most ``size`` that cover ``range(length)``."""
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def map_threads(function: Callable[[Piece], Outcome], pieces: Sequence[Piece]) -> list[Outcome]:
+    """``[function(piece) for piece in pieces]`` on all threads. Nested calls run serially."""
+    helpers = min(thread_count(), len(pieces)) - 1
+    if helpers < 1:
+        return [function(piece) for piece in pieces]
+    outcomes: dict[int, Outcome] = {}
+    pending = iter(range(len(pieces)))
+
+    def drain() -> None:
+        with limit_threads(1):
+            try:
+                for index in pending:
+                    outcomes[index] = function(pieces[index])
+            finally:
+                list(pending)  # After an error or Ctrl-C, leave nothing for the other threads.
+
+    futures = [_pool(os.getpid()).submit(drain) for _ in range(helpers)]
+    drain()  # The caller works too, so a busy pool delays nothing.
+    for future in futures:
+        if not future.cancel():
+            future.result()
+    return [outcomes[index] for index in range(len(pieces))]
+
+
+@cache
+def _pool(process_id: int) -> ThreadPoolExecutor:
+    """One pool per process, because threads do not survive a fork."""
+    return ThreadPoolExecutor(max(core_count(), 8), thread_name_prefix=f"natscene-{process_id}")

@@ -1,0 +1,1 @@
+"""Files to pixels and back: one module per family of formats."""

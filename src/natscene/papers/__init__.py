@@ -1,0 +1,1 @@
+"""The three papers' figures and tables, drawn from the user's images."""

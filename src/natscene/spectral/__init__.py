@@ -1,0 +1,1 @@
+"""Power spectra, oriented contrast and the information gain of spectral models (1996)."""

@@ -1,0 +1,1 @@
+"""Sets of generated or equated files: save, measure again, write a manifest."""

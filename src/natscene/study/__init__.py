@@ -1,0 +1,1 @@
+"""Many images: their sources, the runner, the store, and comparison of groups."""

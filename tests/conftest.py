@@ -1,0 +1,26 @@
+import os
+from pathlib import Path
+
+import matplotlib
+import pytest
+from hypothesis import settings
+
+matplotlib.use("Agg")
+settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real images: vanhateren/, formats/, fields/, photos/ and the expected values."""
+    if not os.environ.get("NATSCENE_TEST_DATA"):
+        pytest.skip("NATSCENE_TEST_DATA is not set")
+    return Path(os.environ["NATSCENE_TEST_DATA"])
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    from matplotlib import pyplot
+
+    pyplot.close("all")
