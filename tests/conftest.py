@@ -12,7 +12,7 @@ settings.load_profile("quick")
 
 @pytest.fixture(scope="session")
 def data():
-    """The folder of real images: vanhateren/, formats/, fields/, photos/ and the expected values."""
+    """The folder of real images: vanhateren/, formats/, fields/, photos/, expected values."""
     if not os.environ.get("NATSCENE_TEST_DATA"):
         pytest.skip("NATSCENE_TEST_DATA is not set")
     return Path(os.environ["NATSCENE_TEST_DATA"])
