@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import matplotlib
 import pytest
@@ -24,3 +25,17 @@ def close_figures():
     from matplotlib import pyplot
 
     pyplot.close("all")
+
+
+@pytest.fixture
+def run(capfd):
+    """``run("inspect", path)`` runs the command here and gives its code, out and err."""
+    from natscene.cli.app import main
+
+    def run_command(*arguments):
+        with pytest.raises(SystemExit) as stopped:
+            main([str(argument) for argument in arguments])
+        out, err = capfd.readouterr()
+        return SimpleNamespace(code=stopped.value.code or 0, out=out, err=err)
+
+    return run_command

@@ -2,14 +2,21 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.event import Event, Listener, register
+
+from natscene.core import compiling
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
 # No "nnan" or "ninf": NaN marks a missing pixel and must keep its meaning.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "nsz"},
+}
 
 
 def kernel(function: Function) -> Function:
@@ -23,3 +30,14 @@ def kernel(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """Mark a piece of a kernel. Keep it in its callers' file: the cache watches only that."""
     return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
+class _Announcer(Listener):
+    def on_start(self, event: Event) -> None:
+        compiling.announce()
+
+    def on_end(self, event: Event) -> None:
+        """Only the start matters."""
+
+
+register("numba:compile", _Announcer())

@@ -1,0 +1,46 @@
+"""The ``natscene`` command."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import natscene
+from natscene.cli import terminal
+from natscene.core import compiling
+from natscene.core.errors import InputError
+
+app = typer.Typer(
+    help="Measure the statistics of natural images, compare sets of them, and make new ones.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        terminal.result(f"natscene {natscene.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _start(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    # A Greek letter must not end a run whose output goes to a file in a narrow encoding.
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. A user's mistake ends in a message, not a traceback."""
+    try:
+        with compiling.announced():
+            app(arguments, prog_name="natscene")
+    except (InputError, OSError, MemoryError) as error:
+        terminal.message(f"natscene: {str(error) or 'out of memory'}")
+        sys.exit(terminal.NOTHING_DONE)

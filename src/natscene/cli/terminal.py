@@ -1,0 +1,35 @@
+"""Results go to stdout and messages to stderr, always as plain text."""
+
+import sys
+from collections.abc import Iterable, Sequence
+
+import typer
+
+from natscene.core.text import printable
+
+SOME_FAILED = 1
+NOTHING_DONE = 2
+
+
+def result(line: object = "") -> None:
+    """One line of the answer."""
+    print(printable(line))
+
+
+def message(line: object) -> None:
+    """One line about the run."""
+    print(printable(line), file=sys.stderr, flush=True)
+
+
+def table(rows: Iterable[Sequence[object]]) -> None:
+    """Rows of the answer in aligned columns."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        result("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def finish(*, done: int, failed: int) -> None:
+    """Exit with the code that says how much of the work was done."""
+    if failed or not done:
+        raise typer.Exit(SOME_FAILED if done else NOTHING_DONE)
