@@ -1,0 +1,79 @@
+"""The bare product of log-Poisson multipliers on a quadtree."""
+
+import operator
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from natscene.core.errors import InputError
+from natscene.synth.multipliers import check_cascade, multiply_down
+
+MAX_PIXELS = 300_000_000
+
+
+def multiplicative_cascade(
+    shape: int | tuple[int, int],
+    *,
+    beta: float = 0.5,
+    d_inf: float = 1.0,
+    rng: np.random.Generator | int | None = None,
+) -> np.ndarray:
+    """A positive field whose scaling exponents are known exactly.
+
+    Each halving of scale multiplies a cell by ``2^Δ · βⁿ``, with ``n ~ Poisson(s̄ ln 2)``,
+    ``s̄ = 2 − D∞`` and ``Δ = s̄(1 − β)`` (2000 eq. 6). Its ``"values"`` variable therefore has
+    ``τ_p = −s̄(1 − β)² ρ_β(p)`` (eq. 12).
+
+    Parameters
+    ----------
+    shape
+        The side in pixels, or ``(height, width)``. Anything but a square power of two is the
+        top-left corner of the next larger such cascade, and has the same exponents.
+    beta
+        The strength of one modulation, from 0 to 1.
+    d_inf
+        The dimension of the most singular set, from 0 to 2.
+    rng
+        A seed or generator. One seed gives related fields for all ``beta`` and ``d_inf``.
+
+    Returns
+    -------
+    numpy.ndarray
+        Float64, with expected value 1.
+    """
+    check_cascade(beta, d_inf)
+    uniforms = quadtree_uniforms(as_shape(shape), np.random.default_rng(rng))
+    return cascade_product(uniforms, beta=beta, d_inf=d_inf)
+
+
+def as_shape(shape: int | tuple[int, int]) -> tuple[int, int]:
+    try:
+        height, width = map(operator.index, np.broadcast_to(shape, 2))
+    except (TypeError, ValueError):
+        raise InputError(f"shape must be a whole number or (height, width), not {shape}") from None
+    if min(height, width) < 2 or height * width > MAX_PIXELS:
+        raise InputError(f"shape must be from 2 x 2 to {MAX_PIXELS:,} pixels, not {shape}")
+    return height, width
+
+
+def quadtree_uniforms(shape: tuple[int, int], rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """One uniform number for each cell of levels 1 to N that covers ``shape``, coarsest first."""
+    for halvings in reversed(range((max(shape) - 1).bit_length())):
+        yield rng.random([-(-side >> halvings) for side in shape])
+
+
+def cascade_levels(
+    uniforms: Iterable[np.ndarray], *, beta: float, d_inf: float, gain: float = 1.0
+) -> Iterator[np.ndarray]:
+    """Levels 0 to N of a cascade that starts from 1 and is scaled by ``gain`` at each step."""
+    level = np.ones((1, 1))
+    yield level
+    for numbers in uniforms:
+        level = multiply_down(level, numbers, beta=beta, d_inf=d_inf, gain=gain)
+        yield level
+
+
+def cascade_product(uniforms: Iterable[np.ndarray], *, beta: float, d_inf: float) -> np.ndarray:
+    """The finest level. Unlike the public generator, it takes any β ≥ 0 and D∞ ≤ 2."""
+    *_, finest = cascade_levels(uniforms, beta=beta, d_inf=d_inf)
+    return finest
