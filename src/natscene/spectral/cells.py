@@ -1,0 +1,113 @@
+"""The frequency cells of a band, one by one, and the sums over them that contrasts need."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from natscene.core.kernels import kernel
+from natscene.spectral.bands import Band
+from natscene.spectral.cache import geometry_cache
+from natscene.spectral.grid import Grid
+from natscene.spectral.rings import axes_of, rings_of
+
+
+@dataclass(frozen=True)
+class BandCells:
+    """The band's cells in a plane, column by column and upwards in each."""
+
+    index: np.ndarray
+    """Into ``plane.ravel()``."""
+    ring: np.ndarray
+    """Counted from the band's first."""
+    fx: np.ndarray
+    fy: np.ndarray
+    """In cycles per shorter side, y upwards."""
+    weight: np.ndarray
+    """The cells of the whole plane that each stands for: 1 or 2."""
+
+
+class BandSums(NamedTuple):
+    """Over the band in the whole plane, with ``f`` in cycles per shorter side."""
+
+    whitened: float
+    """``Σ f²P``."""
+    cosine: float
+    sine: float
+    """``Σ f²P cos 2φ`` and ``Σ f²P sin 2φ``."""
+    log: float
+    """``Σ ln P``."""
+
+
+@geometry_cache
+def band_cells(grid: Grid, band: Band) -> BandCells:
+    """Where the band's cells lie."""
+    axes, height = axes_of(grid), grid.padded[0]
+    # Every cell stands for two, but those of the first and last columns.
+    room = int(rings_of(grid).counts[band.rings].sum()) // 2 + height
+    index = np.empty(room, np.uint32 if math.prod(grid.plane_shape) < 2**32 else np.uint64)
+    ring, fx, fy = np.empty(room, np.uint32), np.empty(room), np.empty(room)
+    weight = np.empty(room, np.uint8)
+    count = _list_cells(
+        (grid.cycles(1), grid.cycles(0), axes.x_squared, axes.y_squared, axes.multiplicity),
+        (height, band.first, band.last),
+        (index, ring, fx, fy, weight),
+    )
+    return BandCells(index[:count], ring[:count], fx[:count], fy[:count], weight[:count])
+
+
+def band_values(plane: np.ndarray, cells: BandCells, floor: float) -> tuple[np.ndarray, np.ndarray]:
+    """The power of each cell, and its natural logarithm: NaN where it is not above ``floor``."""
+    power, logs = np.empty((2, len(cells.index)))
+    _gather(plane.ravel(), cells.index, floor, power, logs)
+    return power, np.log(logs, out=logs)
+
+
+def band_sums(cells: BandCells, power: np.ndarray, logs: np.ndarray) -> BandSums:
+    """The sums of the output of `band_values`."""
+    return BandSums(*_sum_cells(cells.fx, cells.fy, cells.weight, power, logs))
+
+
+@kernel
+def _list_cells(axes: tuple, limits: tuple[int, int, int], out: tuple) -> int:
+    x, y, x_squared, y_squared, multiplicity = axes
+    height, first, last = limits
+    index, ring, fx, fy, weight = out
+    count, top = 0, height // 2
+    for u in range(len(x)):
+        while top >= 0 and np.rint(math.sqrt(x_squared[u] + y_squared[top])) > last:
+            top -= 1
+        for up in range(-min(top, (height - 1) // 2), top + 1):
+            number = int(np.rint(math.sqrt(x_squared[u] + y_squared[np.uint64(abs(up))])))
+            if number >= first:
+                at = np.uint64(count)
+                index[at] = u * height + (height - up if up > 0 else -up)
+                ring[at], weight[at] = number - first, multiplicity[u]
+                fx[at], fy[at] = x[u], math.copysign(y[np.uint64(abs(up))], up)
+                count += 1
+    return count
+
+
+@kernel
+def _gather(
+    plane: np.ndarray, index: np.ndarray, floor: float, power: np.ndarray, resolved: np.ndarray
+) -> None:
+    for cell in range(len(index)):
+        value = np.float64(plane[index[cell]])
+        power[cell] = value
+        resolved[cell] = value if value > floor else np.nan
+
+
+@kernel
+def _sum_cells(
+    fx: np.ndarray, fy: np.ndarray, weight: np.ndarray, power: np.ndarray, logs: np.ndarray
+) -> tuple[float, float, float, float]:
+    along_x, along_y, mixed, log = 0.0, 0.0, 0.0, 0.0
+    for cell in range(len(power)):
+        value = weight[cell] * power[cell]
+        along_x += value * fx[cell] * fx[cell]
+        along_y += value * fy[cell] * fy[cell]
+        mixed += value * fx[cell] * fy[cell]
+        log += weight[cell] * logs[cell]
+    return along_x + along_y, along_x - along_y, 2 * mixed, log

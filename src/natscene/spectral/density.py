@@ -1,0 +1,204 @@
+"""The windowed power spectral density of a complete image (1996 eq. 2.1 to 2.3)."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy.fft
+from numpy.typing import ArrayLike
+
+from natscene.core.errors import InputError
+from natscene.core.kernels import kernel
+from natscene.core.threads import map_threads, strips
+from natscene.image import Image
+from natscene.spectral.grid import Grid
+from natscene.spectral.windows import Window, taper
+
+Calibration = Callable[[np.ndarray], ArrayLike] | ArrayLike
+
+_STRIP_PIXELS = 1 << 16
+_SINGLE_PRECISION_PIXELS = 1 << 17  # Below this, float32 saves next to nothing.
+# A float32 transform adds white noise of about 3e-14 of the variance. A cell this faint is
+# therefore off by 1%, and typical cells are a thousand times stronger if this few are faint.
+_FAINT_POWER = 1e-9
+_FAINT_SHARE = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Density:
+    """``P = plane · scale² · dy · dx``. The plane is of order 1 whatever the image's values."""
+
+    grid: Grid
+    plane: np.ndarray
+    mean: float
+    """μ, the mean under the window."""
+    scale: float
+    flags: frozenset[str] = frozenset()
+    variance_factor: float = 1.0
+    """How many times the variance of α exceeds that of a complete image."""
+
+
+def measure_density(image: Image, grid: Grid, *, window: Window, detrend: bool = False) -> Density:
+    """``|DFT(w·(l − μ))|² / Σw²`` of an image without gaps; ``detrend`` puts a plane for μ.
+
+    A large image whose pixels fit float32 is transformed in float32, and again in float64 if
+    its spectrum then turns out to span too wide a range for that.
+    """
+    tapers = taper(window, grid.shape[0]), taper(window, grid.shape[1])
+    pieces = strips(grid.shape[0], _strip_length(grid.shape[1]))
+    trend = _fit_trend(image, pieces, tapers, detrend)
+    is_single = image.pixels.size > _SINGLE_PRECISION_PIXELS and np.can_cast(
+        image.pixels.dtype, np.float32
+    )
+    for dtype in (np.float32, np.float64) if is_single else (np.float64,):
+        row_spectra = _transform_rows(image, grid, pieces, tapers, trend, dtype)
+        plane, faint_cells = _transform_columns(row_spectra, grid)
+        if faint_cells <= _FAINT_SHARE * plane.size:
+            break
+    return Density(grid, plane, image.summary.mean + trend.offset, image.summary.sd)
+
+
+def apply_calibration(density: Density, calibration: Calibration | None) -> Density:
+    """Divide by Γ: a function of frequency in cycles per unit, or an array like ``power_2d``."""
+    if calibration is None:
+        return density
+    gain = _calibration_plane(calibration, density.grid)
+    gain[0, 0] = gain[1, 0]  # Zero frequency holds no power, so Γ may be anything there.
+    if not (gain.min() > 0 and gain.max() < math.inf):
+        raise InputError("the calibration must be positive and finite at every frequency")
+    if gain.min() < 1e-100 or gain.max() > 1e100:
+        raise InputError("the calibration must lie between 1e-100 and 1e100")
+    return replace(density, plane=np.divide(density.plane, gain, order="C"))
+
+
+def _calibration_plane(calibration: Calibration, grid: Grid) -> np.ndarray:
+    if callable(calibration):
+        frequency = grid.radius()
+        frequency[0, 0] = frequency[1, 0]
+        gain = _real_array(calibration(frequency))
+        if gain.shape not in ((), frequency.shape):
+            raise InputError("the calibration must return one value for each frequency")
+        return np.broadcast_to(gain, frequency.shape).copy()
+    gain = _real_array(calibration)
+    if gain.shape != grid.padded:
+        raise InputError(
+            f"the calibration has shape {gain.shape}; it needs that of power_2d, {grid.padded}"
+        )
+    return grid.fold(gain)
+
+
+def _real_array(values: ArrayLike) -> np.ndarray:
+    array = np.asarray(values)
+    if array.dtype.kind not in "uif":
+        raise InputError("the calibration must be an array of real numbers, or a function")
+    return array.astype(np.float64, copy=False)
+
+
+@dataclass(frozen=True)
+class _Trend:
+    """What is taken from each pixel besides the plain mean: ``offset + down[y] + across[x]``."""
+
+    offset: float
+    down: np.ndarray
+    across: np.ndarray
+
+
+def _fit_trend(
+    image: Image, pieces: list[slice], tapers: tuple[np.ndarray, np.ndarray], detrend: bool
+) -> _Trend:
+    """Least squares under the window, whose symmetry makes the three terms independent."""
+    wy, wx = (weights / weights.sum() for weights in tapers)
+    y, x = (np.arange(side) - (side - 1) / 2 for side in image.shape)
+
+    def row_sums(weights: np.ndarray) -> np.ndarray:
+        sums, mean = np.empty(len(wy)), image.summary.mean
+        map_threads(lambda rows: _weigh_rows(image.rows(rows), mean, weights, sums[rows]), pieces)
+        return sums * wy
+
+    row_means = row_sums(wx)
+    if not detrend:
+        return _Trend(float(row_means.sum()), np.zeros_like(y), np.zeros_like(x))
+    y_slope = (row_means * y).sum() / (wy * y * y).sum()
+    x_slope = row_sums(wx * x / (wx * x * x).sum()).sum()
+    return _Trend(float(row_means.sum()), y_slope * y, x_slope * x)
+
+
+def _transform_rows(
+    image: Image,
+    grid: Grid,
+    pieces: list[slice],
+    tapers: tuple[np.ndarray, np.ndarray],
+    trend: _Trend,
+    dtype: type,
+) -> np.ndarray:
+    """The spectrum of each windowed row, stored transposed, a strip at a time while in cache."""
+    wy, wx = (weights / math.sqrt((weights * weights).sum()) for weights in tapers)
+    wx /= image.summary.sd
+    levels = trend.offset + trend.down
+    row_spectra = np.empty(grid.plane_shape, np.result_type(dtype, np.complex64))
+    row_spectra[:, grid.shape[0] :] = 0
+
+    def transform(rows: slice) -> None:
+        windowed = np.empty((rows.stop - rows.start, grid.padded[1]), dtype)
+        mean = image.summary.mean
+        _window_rows(image.rows(rows), mean, levels[rows], trend.across, wy[rows], wx, windowed)
+        row_spectra[:, rows] = scipy.fft.rfft(windowed, workers=1).T
+
+    map_threads(transform, pieces)
+    return row_spectra
+
+
+def _transform_columns(row_spectra: np.ndarray, grid: Grid) -> tuple[np.ndarray, int]:
+    """The plane of power, and how many of its cells are faint."""
+    plane = np.empty(grid.plane_shape, row_spectra.real.dtype)
+
+    def transform(columns: slice) -> int:
+        spectra = scipy.fft.fft(row_spectra[columns], overwrite_x=True, workers=1)
+        return _square_moduli(spectra.view(plane.dtype).ravel(), plane[columns].ravel())
+
+    faint = map_threads(transform, strips(len(plane), _strip_length(grid.padded[0])))
+    return plane, sum(faint)
+
+
+def _strip_length(line_length: int) -> int:
+    """Lines in a strip: a multiple of 16, because the FFT takes several lines at a time."""
+    return 16 * max(1, _STRIP_PIXELS // (16 * line_length))
+
+
+@kernel
+def _weigh_rows(rows: np.ndarray, mean: float, weights: np.ndarray, sums: np.ndarray) -> None:
+    for y in range(len(rows)):
+        total = 0.0
+        for x in range(len(weights)):
+            total += (rows[y, x] - mean) * weights[x]
+        sums[y] = total
+
+
+@kernel
+def _window_rows(
+    rows: np.ndarray,
+    mean: float,
+    levels: np.ndarray,
+    across: np.ndarray,
+    wy: np.ndarray,
+    wx: np.ndarray,
+    windowed: np.ndarray,
+) -> None:
+    """Centre in float64, so that a large offset costs a float32 transform no precision."""
+    for y in range(len(rows)):
+        level, weight = levels[y], wy[y]
+        for x in range(len(wx)):
+            windowed[y, x] = (rows[y, x] - mean - level - across[x]) * wx[x] * weight
+        for x in range(len(wx), windowed.shape[1]):
+            windowed[y, x] = 0.0
+
+
+@kernel
+def _square_moduli(parts: np.ndarray, power: np.ndarray) -> int:
+    faint = 0
+    for cell in range(len(power)):
+        squared = parts[2 * cell] * parts[2 * cell] + parts[2 * cell + 1] * parts[2 * cell + 1]
+        power[cell] = squared
+        faint += squared < np.float32(_FAINT_POWER)
+    return faint

@@ -1,0 +1,91 @@
+"""``spectrum``: from an image to its `Spectrum`."""
+
+import numpy as np
+
+from natscene.core.errors import InputError
+from natscene.image import Image, ImageLike, as_image
+from natscene.spectral.bands import Band, choose_band
+from natscene.spectral.density import Calibration, Density, apply_calibration, measure_density
+from natscene.spectral.fits import Weighting, check_weighting
+from natscene.spectral.grid import Grid
+from natscene.spectral.result import Spectrum
+from natscene.spectral.windows import Window, check_window
+
+
+def spectrum(
+    image: ImageLike,
+    *,
+    band: tuple[float, float] | None = None,
+    cycles: tuple[float, float] | None = None,
+    window: Window = "hann",
+    weighting: Weighting = "octave",
+    calibration: Calibration | None = None,
+    detrend: bool = False,
+) -> Spectrum:
+    """The power spectrum of an image, its exponent α and its contrasts.
+
+    With window ``w``, ``μ = Σwl / Σw`` and ``P = |DFT(w·(l − μ))|² · dx·dy / (Γ·Σw²)``
+    (van der Schaaf & van Hateren 1996, eq. 2.1 to 2.3). ``P`` is a density: over the frequency
+    plane it integrates to the variance. α is the exponent of its ring means, ``P ∝ f^−α``.
+
+    Parameters
+    ----------
+    image
+        An `Image` or a 2-D array. Missing pixels are allowed for.
+    band, cycles
+        ``(low, high)`` limits of the fit and the contrasts, in cycles per unit or in cycles per
+        shorter side. By default ``clip(N // 16, 2, 8)`` to ``N // 4`` cycles for a shorter side
+        of ``N`` pixels.
+    window
+        ``"hann"``, the paper's ``"kaiser"``, or ``None`` for a periodic field.
+    weighting
+        ``"octave"`` gives each octave the same weight in the fit, ``"ring"`` each ring, and
+        ``"coordinate"`` fits every frequency cell on its own.
+    calibration
+        Γ, the power that the camera passes: a function of frequency in cycles per unit, or an
+        array laid out as ``power_2d``, with zero frequency at the centre.
+    detrend
+        Remove the plane that fits best under the window, in place of the mean.
+
+    Returns
+    -------
+    Spectrum
+
+    Raises
+    ------
+    InputError
+        If the image is constant, too small or not 2-D, or an option is impossible for it.
+    """
+    check_window(window)
+    check_weighting(weighting)
+    if not isinstance(detrend, bool | np.bool_):
+        raise InputError(f"detrend must be True or False, not {detrend!r}")
+    image = as_image(image)
+    # A calibration of the image's own shape belongs to the frequencies without padding.
+    fits_unpadded = calibration is not None and np.shape(calibration) == image.shape  # type: ignore[arg-type]
+    grid = Grid.of(image.shape, image.spacing, pad=window is not None and not fits_unpadded)
+    rings = choose_band(grid, band=band, cycles=cycles)
+    density = image_density(image, grid, rings, window=window, detrend=detrend)
+    return Spectrum(
+        unit=image.unit,
+        encoding=image.encoding,
+        window=window,
+        weighting=weighting,
+        detrend=bool(detrend),
+        calibrated=calibration is not None,
+        _density=apply_calibration(density, calibration),
+        _band=rings,
+        _summary=image.summary,
+        _image_flags=image.flags,
+    )
+
+
+def image_density(
+    image: Image, grid: Grid, band: Band, *, window: Window, detrend: bool = False
+) -> Density:
+    """The density of any image, with or without gaps."""
+    if image.has_gaps:
+        from natscene.spectral.gaps import gap_density
+
+        return gap_density(image, grid, band, window=window, detrend=detrend)
+    return measure_density(image, grid, window=window, detrend=detrend)

@@ -1,0 +1,91 @@
+"""The frequency coordinates of an image.
+
+A real image's spectrum is symmetric, so only the half ``fx ≥ 0`` is held. A *plane* is that half
+as ``plane[u, v]``, the transpose of ``rfft2``, so that each column of the spectrum is contiguous.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.fft import next_fast_len
+
+
+class Grid(NamedTuple):
+    """An image's ``shape``, the ``padded`` shape of its transform, and its ``(dy, dx)``."""
+
+    shape: tuple[int, int]
+    padded: tuple[int, int]
+    spacing: tuple[float, float]
+
+    @classmethod
+    def of(cls, shape: tuple[int, int], spacing: tuple[float, float], *, pad: bool) -> "Grid":
+        """With ``pad``, each side grows to the next length with no prime factor above 11."""
+        padded = (next_fast_len(shape[0]), next_fast_len(shape[1])) if pad else shape
+        return cls(shape, padded, spacing)
+
+    @property
+    def plane_shape(self) -> tuple[int, int]:
+        return self.padded[1] // 2 + 1, self.padded[0]
+
+    @property
+    def extent(self) -> float:
+        """E, the shorter physical side. Ring ``k`` lies at ``k/E``."""
+        return min(self.shape[0] * self.spacing[0], self.shape[1] * self.spacing[1])
+
+    @property
+    def coarse_side(self) -> float:
+        """E in pixels of the coarser axis: twice the number of rings below both Nyquist limits."""
+        dy, dx = self._relative_spacing
+        return min(self.shape[0] * dy, self.shape[1] * dx)
+
+    @property
+    def cell_area(self) -> float:
+        """The area of one frequency cell, in (cycles per unit)²."""
+        return 1 / (self.padded[0] * self.spacing[0] * self.padded[1] * self.spacing[1])
+
+    @property
+    def fx(self) -> np.ndarray:
+        """Horizontal frequency of each ``u``, in cycles per unit."""
+        return np.fft.rfftfreq(self.padded[1], self.spacing[1])
+
+    @property
+    def fy(self) -> np.ndarray:
+        """Vertical frequency of each ``v``, in cycles per unit, with y upwards."""
+        return 0.0 - np.fft.fftfreq(self.padded[0], self.spacing[0])
+
+    @property
+    def multiplicity(self) -> np.ndarray:
+        """How many cells of the whole plane each cell of column ``u`` stands for: 1 or 2."""
+        u = np.arange(self.plane_shape[0])
+        return np.where((u == 0) | (2 * u == self.padded[1]), 1.0, 2.0)
+
+    def cycles(self, axis: int) -> np.ndarray:
+        """``|f|·E`` from 0 to Nyquist along y (0) or x (1).
+
+        Square pixels of any size give the same bits, so a cell that lies exactly between two
+        rings falls in the same one whatever the unit.
+        """
+        steps = np.arange(self.padded[axis] // 2 + 1)
+        return steps * self.coarse_side / (self.padded[axis] * self._relative_spacing[axis])
+
+    def radius(self) -> np.ndarray:
+        """``|f|`` of every cell of a plane, in cycles per unit."""
+        return np.hypot(self.fx[:, None], self.fy)
+
+    def unfold(self, plane: np.ndarray) -> np.ndarray:
+        """The whole spectrum as displayed, zero frequency at the centre: ``fftshift(fft2)``."""
+        height, width = self.padded
+        rows, centre = np.fft.fftshift(np.arange(height)), width // 2
+        whole = np.empty(self.padded, plane.dtype)
+        whole[:, centre:] = plane[: width - centre, rows].T
+        whole[:, :centre] = plane[centre:0:-1, -rows].T
+        return whole
+
+    def fold(self, whole: np.ndarray) -> np.ndarray:
+        """The plane of a whole spectrum: the inverse of `unfold`."""
+        return np.fft.ifftshift(whole)[:, : self.plane_shape[0]].T
+
+    @property
+    def _relative_spacing(self) -> tuple[float, float]:
+        coarser = max(self.spacing)
+        return self.spacing[0] / coarser, self.spacing[1] / coarser
