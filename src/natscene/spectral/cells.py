@@ -25,7 +25,8 @@ class BandCells:
     fy: np.ndarray
     """In cycles per shorter side, y upwards."""
     weight: np.ndarray
-    """The cells of the whole plane that each stands for: 1 or 2."""
+    """The cells of the whole plane that each stands for. The Nyquist row belongs to both the top
+    and the bottom of the plane, so it is listed twice, at half weight."""
 
 
 class BandSums(NamedTuple):
@@ -44,11 +45,11 @@ class BandSums(NamedTuple):
 def band_cells(grid: Grid, band: Band) -> BandCells:
     """Where the band's cells lie."""
     axes, height = axes_of(grid), grid.padded[0]
-    # Every cell stands for two, but those of the first and last columns.
-    room = int(rings_of(grid).counts[band.rings].sum()) // 2 + height
+    # Every cell stands for two, but those on the rim of the half plane.
+    room = int(rings_of(grid).counts[band.rings].sum()) // 2 + sum(grid.padded)
     index = np.empty(room, np.uint32 if math.prod(grid.plane_shape) < 2**32 else np.uint64)
     ring, fx, fy = np.empty(room, np.uint32), np.empty(room), np.empty(room)
-    weight = np.empty(room, np.uint8)
+    weight = np.empty(room, np.float32)
     count = _list_cells(
         (grid.cycles(1), grid.cycles(0), axes.x_squared, axes.y_squared, axes.multiplicity),
         (height, band.first, band.last),
@@ -78,12 +79,13 @@ def _list_cells(axes: tuple, limits: tuple[int, int, int], out: tuple) -> int:
     for u in range(len(x)):
         while top >= 0 and np.rint(math.sqrt(x_squared[u] + y_squared[top])) > last:
             top -= 1
-        for up in range(-min(top, (height - 1) // 2), top + 1):
+        for up in range(-top, top + 1):
             number = int(np.rint(math.sqrt(x_squared[u] + y_squared[np.uint64(abs(up))])))
             if number >= first:
                 at = np.uint64(count)
                 index[at] = u * height + (height - up if up > 0 else -up)
-                ring[at], weight[at] = number - first, multiplicity[u]
+                ring[at] = number - first
+                weight[at] = multiplicity[u] * (0.5 if 2 * abs(up) == height else 1.0)
                 fx[at], fy[at] = x[u], math.copysign(y[np.uint64(abs(up))], up)
                 count += 1
     return count

@@ -19,10 +19,10 @@ Calibration = Callable[[np.ndarray], ArrayLike] | ArrayLike
 
 _STRIP_PIXELS = 1 << 16
 _SINGLE_PRECISION_PIXELS = 1 << 17  # Below this, float32 saves next to nothing.
-# A float32 transform adds white noise of about 3e-14 of the variance. A cell this faint is
-# therefore off by 1%, and typical cells are a thousand times stronger if this few are faint.
-_FAINT_POWER = 1e-9
-_FAINT_SHARE = 1e-3
+# A float32 transform adds white noise of about 3e-14 of the variance. Power is distributed about
+# exponentially, so if this few cells are this faint, typical ones are 3e7 times that noise.
+_FAINT_POWER = 1e-11
+_FAINT_SHARE = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +35,8 @@ class Density:
     """μ, the mean under the window."""
     scale: float
     flags: frozenset[str] = frozenset()
-    variance_factor: float = 1.0
-    """How many times the variance of α exceeds that of a complete image."""
+    variance_factor: float | np.ndarray = 1.0
+    """How many times a ring's variance exceeds that of a complete image: for all, or for each."""
 
 
 def measure_density(image: Image, grid: Grid, *, window: Window, detrend: bool = False) -> Density:

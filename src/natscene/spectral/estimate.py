@@ -9,6 +9,9 @@ from natscene.spectral.density import Calibration, Density, apply_calibration, m
 from natscene.spectral.fits import Weighting, check_weighting
 from natscene.spectral.grid import Grid
 from natscene.spectral.result import Spectrum
+from natscene.spectral.rings import ring_means
+from natscene.spectral.statistics import PlaneStatistics
+from natscene.spectral.traces import Traces
 from natscene.spectral.windows import Window, check_window
 
 
@@ -65,7 +68,9 @@ def spectrum(
     fits_unpadded = calibration is not None and np.shape(calibration) == image.shape  # type: ignore[arg-type]
     grid = Grid.of(image.shape, image.spacing, pad=window is not None and not fits_unpadded)
     rings = choose_band(grid, band=band, cycles=cycles)
-    density = image_density(image, grid, rings, window=window, detrend=detrend)
+    recorded = image_density(image, grid, rings, window=window, detrend=detrend)
+    recorded_power = None if calibration is None else ring_means(recorded.plane, grid)
+    density = apply_calibration(recorded, calibration)
     return Spectrum(
         unit=image.unit,
         encoding=image.encoding,
@@ -73,10 +78,9 @@ def spectrum(
         weighting=weighting,
         detrend=bool(detrend),
         calibrated=calibration is not None,
-        _density=apply_calibration(density, calibration),
-        _band=rings,
+        _plane=PlaneStatistics(density, rings, window, weighting, recorded_power),
         _summary=image.summary,
-        _image_flags=image.flags,
+        _traces=Traces(image),
     )
 
 

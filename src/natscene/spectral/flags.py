@@ -8,5 +8,6 @@ FLAG_MEANINGS = {
     "noise_floor": "The band reaches the floor set by rounding or noise, so α reads too low.",
     "curved": "The spectrum is not one power law across the band, so α depends on the band.",
     "jpeg": "The image has the 8-pixel blocks of JPEG compression, which can bend the slope.",
+    "too_few_pixels": "The gaps leave too little of the band to estimate it.",
     "no_break": "One power law describes the band, so there is no scale break.",
 }

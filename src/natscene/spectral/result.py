@@ -3,82 +3,276 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from natscene.core.results import Result
 from natscene.core.summary import Summary
-from natscene.spectral.bands import Band
-from natscene.spectral.cells import BandSums, band_cells, band_sums, band_values
-from natscene.spectral.density import Density
-from natscene.spectral.fits import PowerLaw, Weighting, fit_power_law
-from natscene.spectral.rings import ring_means, rings_of
+from natscene.spectral.bends import ScaleBreak
+from natscene.spectral.coarse import coarse_log_means
+from natscene.spectral.fits import Weighting
+from natscene.spectral.orientation import Oriented
+from natscene.spectral.rings import rings_of
+from natscene.spectral.sectors import sector_count
+from natscene.spectral.statistics import PlaneStatistics
+from natscene.spectral.traces import Traces
 from natscene.spectral.windows import Window
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_SIGMAS_95 = 1.959964
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Spectrum(Result):
+    """The power spectrum ``P`` of an image, as returned by `spectrum`.
+
+    Frequencies are in cycles per ``unit``, and ``P`` in (the image's values · ``unit``)².
+    Contrasts are taken over the band and divide by ``μ``, the mean under the window; they are NaN
+    for a field with negative values. Equations are those of van der Schaaf & van Hateren (1996).
+    """
+
     unit: str
     encoding: str
     window: Window
     weighting: Weighting
     detrend: bool
     calibrated: bool
-    _density: Density
-    _band: Band
+    _plane: PlaneStatistics
     _summary: Summary
-    _image_flags: frozenset[str]
+    _traces: Traces
 
-    _shown = ("alpha", "rms_contrast", "band", "unit", "flags")
-    shape = property(lambda s: s._density.grid.shape)
-    spacing = property(lambda s: s._density.grid.spacing)
-    mean = property(lambda s: s._summary.mean)
-    band = property(lambda s: (s._band.low, s._band.high))
-    frequency = property(lambda s: rings_of(s._density.grid).frequency)
-    ring_counts = property(lambda s: rings_of(s._density.grid).counts)
-    in_band = property(
-        lambda s: np.isin(rings_of(s._density.grid).index, range(s._band.first, s._band.last + 1))
+    _shown = ("alpha", "alpha_ci", "rms_contrast", "band", "unit", "flags")
+    _exported = (
+        *("amplitude_slope", "fit_rmse", "curvature", "mean", "band_contrast"),
+        *("whitened_contrast", "mean_log_power", "anisotropy", "wavevector_angle"),
+        *("shape", "spacing", "encoding", "window", "weighting", "detrend", "calibrated"),
+        *("frequency", "power"),
     )
-    _level = property(lambda s: s._density.scale**2 * math.prod(s.spacing))
-    power = property(lambda s: s._rings * s._level)
-    power_2d = property(lambda s: s._density.grid.unfold(s._density.plane.astype(float)) * s._level)
-    alpha = property(lambda s: float(s._fit.alpha))
-    fit_rmse = property(lambda s: float(s._fit.rmse))
-    fitted_power = property(lambda s: s._fit.power(s.frequency))
-    amplitude_slope = property(lambda s: -s.alpha / 2)
-    flags = property(lambda s: s._image_flags | ({"signed"} if s._summary.low < 0 else set()))
-    rms_contrast = property(lambda s: s._summary.sd / s.mean if s._summary.low >= 0 else math.nan)
-    _contrast = property(
-        lambda s: s._density.scale / s._density.mean if s._summary.low >= 0 else math.nan
-    )
-    band_contrast = property(
-        lambda s: (
-            s._contrast
-            * math.sqrt(
-                (s._rings * s.ring_counts)[s._band.rings].sum() / math.prod(s._density.grid.padded)
-            )
-        )
-    )
-    whitened_contrast = property(
-        lambda s: (
-            s._contrast
-            * math.sqrt(s._sums.whitened / math.prod(s._density.grid.padded))
-            / s._density.grid.extent
-        )
-    )
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The image's rows and columns."""
+        return self._plane.grid.shape
+
+    @property
+    def spacing(self) -> tuple[float, float]:
+        """``(dy, dx)``, in ``unit``."""
+        return self._plane.grid.spacing
+
+    @property
+    def band(self) -> tuple[float, float]:
+        """The limits of the fit and the contrasts."""
+        return self._plane.band.low, self._plane.band.high
+
+    @property
+    def frequency(self) -> np.ndarray:
+        """The mean frequency of each ring, from the first out to the corners of the plane."""
+        return rings_of(self._plane.grid).frequency.copy()
+
+    @property
+    def ring_counts(self) -> np.ndarray:
+        """The cells of `power_2d` in each ring."""
+        return rings_of(self._plane.grid).counts.copy()
+
+    @property
+    def in_band(self) -> np.ndarray:
+        """Whether each ring lies in the band."""
+        index, band = rings_of(self._plane.grid).index, self._plane.band
+        return (index >= band.first) & (index <= band.last)
+
+    @property
+    def power(self) -> np.ndarray:
+        """The mean of ``P`` over each ring."""
+        return self._plane.ring_power * self._level
+
+    @property
+    def fitted_power(self) -> np.ndarray:
+        """The fitted power law at each ring."""
+        return self._plane.law.power(self.frequency * self._plane.grid.extent) * self._level
+
+    @property
+    def shell_power(self) -> np.ndarray:
+        """E(k), the variance per unit frequency at each ring. Its exponent is ``α − 1``."""
+        grid = self._plane.grid
+        return self.power * (self.ring_counts * (grid.cell_area * grid.extent))
 
     @cached_property
-    def _rings(self) -> np.ndarray:
-        return ring_means(self._density.plane, self._density.grid)
+    def power_2d(self) -> np.ndarray:
+        """``P`` over the whole plane as displayed, with zero frequency at the centre."""
+        whole = self._plane.grid.unfold(self._plane.density.plane)
+        return np.multiply(whole, self._level, dtype=np.float64)
+
+    @property
+    def frequency_x(self) -> np.ndarray:
+        """The frequency of each column of `power_2d`."""
+        return np.fft.fftshift(np.fft.fftfreq(self._plane.grid.padded[1], self.spacing[1]))
+
+    @property
+    def frequency_y(self) -> np.ndarray:
+        """The frequency of each row of `power_2d`. It descends, because y points upwards."""
+        return np.fft.fftshift(self._plane.grid.fy)
 
     @cached_property
-    def _sums(self) -> BandSums:
-        cells = band_cells(self._density.grid, self._band)
-        return band_sums(cells, *band_values(self._density.plane, cells, 0.0))
+    def coarse_power_2d(self) -> np.ndarray:
+        """log10 of ``P/μ²`` (``P``/variance if signed) in pixel units, on a grid of 65 x 33.
+
+        Cells are 1/64 cycle per pixel wide; rows run from ``fy`` = +½ to −½, columns from
+        ``fx`` = 0 to ½. An empty cell is NaN.
+        """
+        density = self._plane.density
+        ratio = density.scale / self._summary.sd if self._is_signed else self._contrast
+        logs = coarse_log_means(density.plane, density.grid) + 2 * math.log10(ratio)
+        return logs.astype(np.float32)
+
+    @property
+    def alpha(self) -> float:
+        """The exponent of power, ``P ∝ f^−α``, over the band."""
+        return float(self._plane.law.alpha)
+
+    @property
+    def amplitude_slope(self) -> float:
+        """The slope of log amplitude on log frequency, ``−α/2``."""
+        return -self.alpha / 2
+
+    @property
+    def alpha_ci(self) -> tuple[float, float]:
+        """The 95% interval of α for a Gaussian field, widened if the rings scatter more."""
+        reach = _SIGMAS_95 * self._plane.alpha_error
+        return self.alpha - reach, self.alpha + reach
+
+    @property
+    def fit_rmse(self) -> float:
+        """The weighted r.m.s. residual of the fit, in log10 of power."""
+        return float(self._plane.law.rmse)
+
+    @property
+    def curvature(self) -> float:
+        """The growth of the local exponent per octave: positive where the spectrum steepens."""
+        return self._plane.ring_fit.curvature
+
+    @property
+    def mean(self) -> float:
+        """The plain mean of the valid pixels."""
+        return self._summary.mean
+
+    @property
+    def rms_contrast(self) -> float:
+        """The plain SD over the mean of the valid pixels."""
+        return math.nan if self._is_signed else self._summary.sd / self.mean
+
+    @property
+    def band_contrast(self) -> float:
+        """``c_r = √∫P/μ²`` (eq. 2.6)."""
+        return float(self._contrast_of(self._plane.band_power))
+
+    @property
+    def whitened_contrast(self) -> float:
+        """``c_w = √∫f²P/μ²``, in cycles per ``unit``."""
+        return float(self._contrast_of(self._plane.sums.whitened)) / self._plane.grid.extent
+
+    @property
+    def mean_log_power(self) -> float:
+        """The mean of ``log10(P/μ²)`` over the band's cells: the paper's log contrast."""
+        return float(self._relative_log(self._plane.mean_log))
+
+    @property
+    def anisotropy(self) -> float:
+        """The length, 0 to 1, of the mean of ``exp(2iφ)`` over the band, weighted by ``f²P``."""
+        return float(np.minimum(abs(self._plane.mean_direction), 1.0))
+
+    @property
+    def wavevector_angle(self) -> float:
+        """Half the angle of that mean, in degrees in [0, 180): 0 for vertical stripes."""
+        direction = self._plane.mean_direction
+        # Rounded, so that a hair below 0 reads as 0 and not as 179.999….
+        return round(math.degrees(math.atan2(direction.imag, direction.real)) / 2, 10) % 180
 
     @cached_property
-    def _fit(self) -> PowerLaw:
-        r = self._band.rings
-        return fit_power_law(
-            self.frequency[r], self.power[r], weighting=self.weighting, counts=self.ring_counts[r]
+    def flags(self) -> frozenset[str]:
+        """What to know before trusting the numbers: see ``spectral.flags.FLAG_MEANINGS``."""
+        plane, marks = self._plane, self._traces.marks
+        rounding = marks.rounding_variance * (self._summary.sd / plane.density.scale) ** 2
+        raised = {
+            "signed": self._is_signed,
+            "no_power": plane.lacks_power,
+            "out_of_range": math.isnan(self._level),
+            "noise_floor": plane.reaches_noise_floor(rounding),
+            "curved": plane.is_curved,
+        }
+        own = (flag for flag, is_raised in raised.items() if is_raised)
+        return marks.flags.union(plane.density.flags, own)
+
+    def oriented(self, width: float = 3) -> Oriented:
+        """α and the three contrasts in sectors ``width`` degrees wide, which must divide 180."""
+        count = sector_count(width)
+        sums, extent = self._plane.in_sectors(count), self._plane.grid.extent
+        return Oriented(
+            angle=np.arange(count) * 180 / count,
+            alpha=sums.alpha,
+            band_contrast=self._contrast_of(count * sums.power),
+            whitened_contrast=self._contrast_of(count * sums.whitened) / extent,
+            mean_log_power=self._relative_log(sums.mean_log),
+            relative_contrast=np.sqrt(count * sums.whitened / self._plane.resolved_whitened),
+            width=180 / count,
+            band=self.band,
+            unit=self.unit,
+            encoding=self.encoding,
+            flags=self.flags,
         )
+
+    def scale_break(self) -> ScaleBreak:
+        """The two power laws that fit the band best, if they fit clearly better than one."""
+        hinge, rings = self._plane.hinge(), self._plane.band.rings
+        is_single = math.isnan(hinge.frequency) and not math.isnan(hinge.alpha_below)
+        return ScaleBreak(
+            frequency=hinge.frequency / self._plane.grid.extent,
+            alpha_below=self.alpha if is_single else hinge.alpha_below,
+            alpha_above=self.alpha if is_single else hinge.alpha_above,
+            unit=self.unit,
+            band=self.band,
+            encoding=self.encoding,
+            flags=self.flags | {"no_break"} if is_single else self.flags,
+            ring_frequency=self.frequency[rings],
+            ring_power=self.power[rings],
+            fitted_power=self.power[rings] * np.exp(-hinge.residuals),
+        )
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Ring power against frequency on log axes, with the band and the fit."""
+        from natscene.spectral.plots import plot_rings
+
+        return plot_rings(self, ax)
+
+    def plot_2d(self, ax: "Axes | None" = None) -> "Axes":
+        """The logarithm of `power_2d` as a picture, with the band's limits."""
+        from natscene.spectral.plots import plot_plane
+
+        return plot_plane(self, ax)
+
+    @property
+    def _is_signed(self) -> bool:
+        return self._summary.low < 0
+
+    @property
+    def _contrast(self) -> float:
+        """The plane's unit of amplitude over μ."""
+        density = self._plane.density
+        return math.nan if self._is_signed or density.mean <= 0 else density.scale / density.mean
+
+    @property
+    def _level(self) -> float:
+        """The plane's unit of power, or NaN if powers would overflow or underflow."""
+        scale, (dy, dx) = self._plane.density.scale, self.spacing
+        level = (scale * dy) * (scale * dx)
+        return level if 1e-280 < level < 1e280 else math.nan
+
+    def _contrast_of(self, summed: float | np.ndarray) -> np.ndarray:
+        return self._contrast * np.sqrt(summed / math.prod(self._plane.grid.padded))
+
+    def _relative_log(self, mean_ln: float | np.ndarray) -> np.ndarray:
+        dy, dx = self.spacing
+        level = 2 * math.log10(self._contrast) + math.log10(dy) + math.log10(dx)
+        return np.divide(mean_ln, math.log(10)) + level

@@ -1,0 +1,45 @@
+"""What the flags need to know of an image's pixels, which a result may not read later."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from natscene.image import Image
+from natscene.spectral.blocks import has_jpeg_blocks, sample_patches
+
+MAX_SATURATED = 0.01
+"""The share of pixels that may sit at the highest value without a flag."""
+
+_KEPT_PIXELS = 1 << 18
+
+
+class _Marks(NamedTuple):
+    flags: frozenset[str]
+    rounding_variance: float
+
+
+class Traces:
+    """The marks of clipping, rounding and compression.
+
+    Looking for them takes a fixed time. A small image, where that would show, is kept until they
+    are asked for; a large one is examined at once and let go.
+    """
+
+    def __init__(self, image: Image) -> None:
+        if image.pixels.size <= _KEPT_PIXELS:
+            self._image = image.snapshot()
+        else:
+            self.marks = _examine(image)
+
+    @cached_property
+    def marks(self) -> _Marks:
+        return _examine(self._image)
+
+
+def _examine(image: Image) -> _Marks:
+    was_encoded = image.encoding != "linear"
+    raised = {
+        "saturated": image.summary.at_high / image.summary.count > MAX_SATURATED,
+        "jpeg": has_jpeg_blocks(sample_patches(image.pixels), was_encoded=was_encoded),
+    }
+    flags = image.flags.union(flag for flag, is_raised in raised.items() if is_raised)
+    return _Marks(flags, image.rounding_variance)
