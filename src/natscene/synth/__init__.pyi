@@ -5,3 +5,5 @@ from .likeness import like as like
 from .quadtree import multiplicative_cascade as multiplicative_cascade
 from .scrambling import scramble as scramble
 from .wavelet import wavelet_cascade as wavelet_cascade
+from .wavelet import wavelet_catalogue as wavelet_catalogue
+from .wavelet import wavelet_exponents as wavelet_exponents

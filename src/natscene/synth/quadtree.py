@@ -1,18 +1,15 @@
 """The bare product of log-Poisson multipliers on a quadtree."""
 
-import operator
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from natscene.core.errors import InputError
 from natscene.synth.multipliers import check_cascade, multiply_down
-
-MAX_PIXELS = 300_000_000
+from natscene.synth.shapes import Shape, as_shape
 
 
 def multiplicative_cascade(
-    shape: int | tuple[int, int],
+    shape: Shape,
     *,
     beta: float = 0.5,
     d_inf: float = 1.0,
@@ -44,16 +41,6 @@ def multiplicative_cascade(
     check_cascade(beta, d_inf)
     uniforms = quadtree_uniforms(as_shape(shape), np.random.default_rng(rng))
     return cascade_product(uniforms, beta=beta, d_inf=d_inf)
-
-
-def as_shape(shape: int | tuple[int, int]) -> tuple[int, int]:
-    try:
-        height, width = map(operator.index, np.broadcast_to(shape, 2))
-    except (TypeError, ValueError):
-        raise InputError(f"shape must be a whole number or (height, width), not {shape}") from None
-    if min(height, width) < 2 or height * width > MAX_PIXELS:
-        raise InputError(f"shape must be from 2 x 2 to {MAX_PIXELS:,} pixels, not {shape}")
-    return height, width
 
 
 def quadtree_uniforms(shape: tuple[int, int], rng: np.random.Generator) -> Iterator[np.ndarray]:
