@@ -1,0 +1,90 @@
+"""Images that are already in memory, alone or in batches."""
+
+import copy
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from natscene.core.errors import InputError
+from natscene.io.options import ReadOptions
+
+if TYPE_CHECKING:
+    from natscene.image import Image
+
+_MOST_CHANNELS = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Array:
+    """One image as an `Image`, or as anything with a shape that NumPy can read."""
+
+    values: Any
+    channel_axis: int | None = None
+
+    @property
+    def size(self) -> int:
+        """Bytes, at most."""
+        return 8 * math.prod(self.values.shape)
+
+    def load(self, reading: ReadOptions) -> "Image":
+        from natscene.image import Image
+
+        if isinstance(self.values, Image):
+            return self.values
+        if len(self.values.shape) > 2 and self.channel_axis is None:
+            raise InputError(
+                f"the array is {len(self.values.shape)}-D, of shape {tuple(self.values.shape)}; "
+                'for colour, give options such as channel_axis=-1, encoding="srgb"'
+            )
+        names = ("encoding", "channel", "spacing", "unit", "pixels_per_degree", "mask", "nodata")
+        options = {name: getattr(reading, name) for name in names}
+        return Image.from_array(self.values, channel_axis=self.channel_axis, **options)
+
+
+@dataclass(frozen=True)
+class Stack:
+    """An array given as the whole set, whose first axis is more likely images than colours."""
+
+    values: Any
+
+
+def is_array(item: object) -> bool:
+    return len(getattr(item, "shape", ())) >= 2
+
+
+def split_batches(items: Iterable[Any], channel_axis: int | None, *, lent: bool) -> Iterator[Array]:
+    """One `Array` per image. What is only ``lent`` is copied: a generator may refill its buffer."""
+    stacked = False
+    for item in items:
+        if isinstance(item, Stack):
+            item, stacked = item.values, True
+        if not is_array(item):
+            raise InputError(
+                f"expected paths, or arrays of at least two dimensions, not {type(item).__name__}"
+            )
+        axis = channel_axis if len(item.shape) > 2 else None
+        if _is_batch(item.shape, axis, stacked=stacked):
+            stacked = True
+            # A batch's first axis counts its images, so an axis means the same with or without it.
+            axis = None if axis is None else {1: 0, 3: 2}.get(axis, axis)
+            images = (item[index] for index in range(item.shape[0]))
+        else:
+            images = (only for only in [item])
+        for image in images:
+            yield Array(_kept(image) if lent else image, axis)
+
+
+def _is_batch(shape: tuple[int, ...], channel_axis: int | None, *, stacked: bool) -> bool:
+    """Three planes may be colours, so they count as a batch only where others have."""
+    if channel_axis is None:
+        return len(shape) == 3 and shape[-1] > _MOST_CHANNELS and (stacked or shape[0] != 3)
+    return len(shape) == 4
+
+
+def _kept(image: Any) -> Any:
+    if hasattr(image, "snapshot"):
+        return image.snapshot()
+    return copy.deepcopy(image) if hasattr(image, "coords") else np.array(image, subok=True)

@@ -1,0 +1,81 @@
+"""A function applied to every image of any sources, in order and in bounded memory."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from natscene.io.options import ReadOptions
+from natscene.study.progress import progress_bar
+from natscene.study.runner import check_count, open_runner
+from natscene.study.sources import Sources, list_sources
+from natscene.study.tasks import Job, Part, answers, open_frames
+
+if TYPE_CHECKING:
+    from natscene.image import Image
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[Value]):
+    """What came of one image: a ``value``, or else the cause of its failure in ``error``."""
+
+    name: str
+    group: str
+    frame: int | None
+    value: Value | None
+    error: str | None
+
+    @property
+    def label(self) -> str:
+        return self.name if self.frame is None else f"{self.name} (frame {self.frame})"
+
+
+class Loaded(Outcome["Image"]):
+    """An outcome whose value is the image itself."""
+
+    @property
+    def image(self) -> "Image | None":
+        return self.value
+
+
+def map_images(
+    function: Callable[["Image"], Value],
+    sources: Sources,
+    *,
+    reading: ReadOptions | None = None,
+    channel_axis: int | None = None,
+    every: int = 1,
+    workers: int | None = None,
+    executor: Any = None,
+    progress: bool = False,
+) -> Iterator[Outcome[Value]]:
+    """``function(image)`` for each image, in parallel. The order never depends on the workers.
+
+    ``function`` must pickle by name, as a function of a module or a `partial` of one does. Whatever
+    it raises, and any failure to read, becomes that image's ``error``.
+    """
+    job = Job(function, reading or ReadOptions(), check_count("every", every))
+    listing = list_sources(sources, reading=reading, channel_axis=channel_axis)
+    with (
+        open_runner(job, workers=workers, executor=executor) as runner,
+        progress_bar("Measuring", listing.total, shown=progress) as advance,
+    ):
+        for part, done in runner.run(map(Part, listing), listing.total):
+            advance(done.next_index is None, len(done.answers))
+            name, group = part.source.name, part.source.group
+            yield from (Outcome(name, group, a.frame, a.value, a.error) for a in done.answers)
+
+
+def iter_images(
+    sources: Sources,
+    *,
+    reading: ReadOptions | None = None,
+    channel_axis: int | None = None,
+    every: int = 1,
+) -> Iterator[Loaded]:
+    """Each image, read one at a time in this process."""
+    job = Job(lambda image: image, reading or ReadOptions(), check_count("every", every))
+    for source in list_sources(sources, reading=reading, channel_axis=channel_axis):
+        for answer in answers(job, Part(source), open_frames(source, job.reading)):
+            yield Loaded(source.name, source.group, answer.frame, answer.value, answer.error)

@@ -1,0 +1,55 @@
+"""Keeping large images in parallel within the machine's memory."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+
+# Decoded colour, luminance, the transform and the fill of any gaps, with room to spare.
+_BYTES_PER_PIXEL = 48
+
+
+class MemoryBudget:
+    """Half of the free memory is shared out evenly; larger images queue for the other half."""
+
+    def __init__(self, workers: int) -> None:
+        self._pixels = free_memory() // (2 * _BYTES_PER_PIXEL)
+        self.share = max(1, self._pixels // workers)
+        """The pixels that a worker may decode without asking."""
+        self._reserved = 0
+        self._changed = threading.Condition()
+
+    @contextmanager
+    def reserved(self, pixels: int) -> Iterator[None]:
+        """Wait until an image fits beside the other large ones, or is the only one."""
+        with self._changed:
+            self._changed.wait_for(
+                lambda: not self._reserved or self._reserved + pixels <= self._pixels
+            )
+            self._reserved += pixels
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._reserved -= pixels
+                self._changed.notify_all()
+
+
+def free_memory() -> int:
+    """Bytes available, within the limits of a container or a batch job."""
+    return min([psutil.virtual_memory().available, *_group_limits(Path("/"))])
+
+
+def _group_limits(root: Path) -> Iterator[int]:
+    """The limits of this process's Linux control group and of those above it."""
+    membership = root / "proc/self/cgroup"
+    for line in membership.read_text().splitlines() if membership.exists() else []:
+        _, controller, name = line.split(":", 2)
+        file = "memory.limit_in_bytes" if controller else "memory.max"
+        for group in (Path(name), *Path(name).parents):
+            limit = Path(f"{root}/sys/fs/cgroup/{controller}{group}", file)
+            if os.access(limit, os.R_OK) and (text := limit.read_text().strip()).isdigit():
+                yield int(text)

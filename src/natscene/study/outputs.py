@@ -1,0 +1,146 @@
+"""Writing results: whole or not at all, and never over a file that natscene did not write.
+
+Each folder written to holds a hidden ledger with the digest of every file put there. A file is
+natscene's own only while it still matches, so a table that a user has edited is safe too.
+"""
+
+import csv
+import hashlib
+import io
+import math
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import quote, unquote_to_bytes
+
+from natscene.core.errors import InputError
+from natscene.core.text import printable
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+LEDGER = ".natscene"
+AnyPath = str | os.PathLike[str]
+
+_RESULT, _IMAGE = "result", "image"
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def check_writable(paths: Iterable[AnyPath], *, inputs: Iterable[AnyPath] = ()) -> None:
+    """Refuse, before any work, if a path is one of ``inputs`` or holds someone else's file."""
+    existing = [Path(path) for path in paths if os.path.lexists(path)]
+    protected = {os.path.realpath(path) for path in inputs} if existing else set()
+    for path in existing:
+        if os.path.realpath(path) in protected:
+            raise InputError(f"{path} is an input and would be overwritten; choose another place")
+        if not _is_own(path):
+            raise InputError(
+                f"{path} exists, and natscene did not write it or it has been edited since; "
+                "move it, or choose another place"
+            )
+
+
+def make_folder(folder: AnyPath) -> Path:
+    """Create ``folder`` if need be."""
+    folder = Path(folder)
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, where a folder for the results is needed")
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+@contextmanager
+def replacing(path: AnyPath, *, analysable: bool = False) -> Iterator[Path]:
+    """A hidden path with the same suffix to write to; it becomes ``path`` if all goes well.
+
+    Searches of folders pass over the file, unless it is ``analysable``, as a stimulus is.
+    """
+    path = Path(path)
+    draft = make_folder(path.parent) / f".natscene-{os.urandom(8).hex()}{path.suffix}"
+    try:
+        yield draft
+        digest = _digest(draft)
+        if not (path.is_file() and _digest(path) == digest):
+            check_writable([path])
+        # The ledger comes first, so that a kill between the two steps disowns nothing.
+        _record(path, digest, draft.stat().st_size, _IMAGE if analysable else _RESULT)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_file(path: AnyPath, content: str | bytes, *, analysable: bool = False) -> Path:
+    """Write bytes, or text as UTF-8."""
+    with replacing(path, analysable=analysable) as draft:
+        draft.write_bytes(
+            content.encode(errors="backslashreplace") if isinstance(content, str) else content
+        )
+    return Path(path)
+
+
+def write_csv(path: AnyPath, header: Sequence[object], rows: Iterable[Sequence[object]]) -> Path:
+    """Write a table whose numbers read back exactly and whose text no spreadsheet will run."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(_cell, header))
+    writer.writerows(map(_cell, row) for row in rows)
+    return write_file(path, text.getvalue())
+
+
+def frame_rows(table: "DataFrame") -> Iterator[Sequence[object]]:
+    """The rows of a pandas table for `write_csv`, with None where a value is missing."""
+    return table.astype(object).where(table.notna(), None).itertuples(index=False, name=None)
+
+
+def result_filter(folder: AnyPath) -> Callable[[str, int], bool]:
+    """Tells from a name and a size whether a file in ``folder`` is a figure, table or report."""
+    entries = (line.split() for line in _ledger(Path(folder)).splitlines())
+    results = {
+        (os.fsdecode(unquote_to_bytes(entry[0])), entry[2])
+        for entry in entries
+        if entry[3:] == [_RESULT]
+    }
+    return lambda name, size: (name, str(size)) in results
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return "" if math.isnan(value) else float.__repr__(value)
+    if value is None:
+        return ""
+    text = printable(value)
+    if not isinstance(value, str):
+        return text
+    # Where the list separator is a semicolon, a spreadsheet starts a new cell after each.
+    return ";".join(
+        f"'{part}" if part.lstrip(' "').startswith(_FORMULA_STARTS) else part
+        for part in text.split(";")
+    )
+
+
+def _is_own(path: Path) -> bool:
+    return path.is_file() and f"\n{_quoted(path)} {_digest(path)} " in _ledger(path.parent)
+
+
+def _record(path: Path, digest: str, size: int, kind: str) -> None:
+    # The line break leads, so that an entry cut short by a full disk spoils no other.
+    entry = f"\n{_quoted(path)} {digest} {size} {kind}"
+    if not (path.exists() and entry in _ledger(path.parent)):
+        with (path.parent / LEDGER).open("a", encoding="ascii") as ledger:
+            ledger.write(entry)
+
+
+def _ledger(folder: Path) -> str:
+    ledger = folder / LEDGER
+    return ledger.read_text(encoding="latin-1") if ledger.is_file() else ""
+
+
+def _quoted(path: Path) -> str:
+    return quote(os.fsencode(path.name))
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]

@@ -1,0 +1,176 @@
+"""What a worker does: open some sources and apply a function to each of their images."""
+
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from natscene.core.errors import InputError
+from natscene.core.threads import limit_threads
+from natscene.io.limits import TooManyPixels
+from natscene.io.options import ReadOptions
+from natscene.study import archives, worker
+from natscene.study.arrays import Array
+from natscene.study.sources import Source
+
+if TYPE_CHECKING:
+    from natscene.image import Image
+
+Loader = Callable[[], "Image"]
+Frames = Generator[tuple[int, int | None, Loader], None, None]
+
+# After this long a task hands back what it has, so that a killed run loses little.
+TASK_SECONDS = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """A source's frames from ``start``: up to ``stop``, or else as many as there is time for."""
+
+    source: Source
+    start: int = 0
+    stop: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """The function's value for the image at ``index`` in its source, or why there is none."""
+
+    index: int
+    frame: int | None
+    value: Any = None
+    error: str | None = None
+    unread: bool = False
+    """The failure may lie with the machine or the installation, so a later run tries again."""
+
+
+@dataclass(slots=True)
+class Done:
+    """The answers for a part, and the index at which its source goes on, if it may."""
+
+    answers: list[Answer] = field(default_factory=list)
+    next_index: int | None = None
+
+
+@dataclass(frozen=True)
+class Job:
+    """What to do with each image. Past ``share`` pixels, a local worker first asks for memory."""
+
+    function: Callable[["Image"], Any]
+    reading: ReadOptions
+    every: int = 1
+    threads: int = 1
+    share: int | None = None
+    token: bytes = b""
+    """Tells this run from others that use the same workers."""
+
+
+def run_parts(job: Job, parts: list[Part]) -> tuple[list[Done], float]:
+    """Do the first part and as many more as there is time for; also the seconds taken."""
+    start = time.monotonic()
+    done = []
+    with limit_threads(job.threads):
+        for part in parts:
+            done.append(_within_memory(job, part, start + TASK_SECONDS))
+            if time.monotonic() > start + TASK_SECONDS:
+                break
+    return done, time.monotonic() - start
+
+
+def open_frames(source: Source, reading: ReadOptions) -> Frames:
+    """The index, frame number and loader of each image in ``source``."""
+    content = source.content
+    if isinstance(content, Array):
+        yield 0, None, partial(content.load, reading)
+        return
+    if content.error:
+        raise InputError(content.error)
+    from natscene.io.reading import frame_loaders
+
+    path, member = content.path, content.member
+    with nullcontext(path) if member is None else archives.unpacked(path, member) as file:
+        for index, (frame, load) in enumerate(frame_loaders(file, reading, name=source.name)):
+            yield index, frame, load
+
+
+def answers(job: Job, part: Part, frames: Frames) -> Iterator[Answer]:
+    """An answer for each wanted frame that is left in ``frames``. Never raises for a bad file."""
+    reached = part.start
+    try:
+        for index, frame, load in frames:
+            reached = max(index + 1, part.start)
+            if index >= part.start and index % job.every == 0:
+                yield _answer(job, part.source, index, frame, load)
+    except Exception as error:
+        yield _unread(job, part.source, reached, reached or None, error)
+
+
+def _within_memory(job: Job, part: Part, deadline: float) -> Done:
+    limit = job.reading.max_pixels
+    if job.share is None or job.share >= limit:
+        return _run_part(replace(job, share=None), part, deadline)
+    try:
+        modest = replace(job, reading=replace(job.reading, max_pixels=job.share))
+        return _run_part(modest, part, deadline)
+    except TooManyPixels as error:
+        pixels = error.pixels
+    if pixels <= limit:
+        worker.ask(worker.RESERVE, pixels)
+    return _run_part(replace(job, share=None), part, deadline)
+
+
+class _Bookmark(threading.local):
+    """The file that this worker left half read, so that a video is not decoded again per part."""
+
+    key: object = None
+    index = 0
+    frames: Frames | None = None
+
+
+_bookmark = _Bookmark()
+
+
+def _run_part(job: Job, part: Part, deadline: float) -> Done:
+    key = (job.token, job.reading.max_pixels, part.source.name)
+    frames = _bookmark.frames
+    if frames is None or _bookmark.key != key or _bookmark.index > part.start:
+        frames = open_frames(part.source, job.reading)
+    _bookmark.frames = None
+    done = Done()
+    for answer in answers(job, part, frames):
+        done.answers.append(answer)
+        following = answer.index + job.every
+        is_over = time.monotonic() > deadline if part.stop is None else following >= part.stop
+        if is_over and answer.frame is not None and frames.gi_frame is not None:
+            _bookmark.key, _bookmark.index, _bookmark.frames = key, answer.index + 1, frames
+            done.next_index = following
+            break
+    return done
+
+
+def _answer(job: Job, source: Source, index: int, frame: int | None, load: Loader) -> Answer:
+    try:
+        image = load()
+    except Exception as error:
+        return _unread(job, source, index, frame, error)
+    try:
+        return Answer(index, frame, job.function(image))
+    except Exception as error:
+        return Answer(index, frame, None, _cause(source, error), not isinstance(error, InputError))
+
+
+def _unread(job: Job, source: Source, index: int, frame: int | None, error: Exception) -> Answer:
+    if job.share is not None and isinstance(error, TooManyPixels):
+        raise error
+    return Answer(index, frame, None, _cause(source, error), unread=True)
+
+
+def _cause(source: Source, error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error).removeprefix(f"{source.name}: ")
+    if isinstance(error, MemoryError):
+        return "there is not enough memory for this image"
+    return getattr(error, "strerror", None) or f"{type(error).__name__}: {error}"
