@@ -12,7 +12,6 @@ from natscene.spectral.density import Density, measure_density
 from natscene.spectral.gaps_fill import Filler
 from natscene.spectral.gaps_transfer import Transfer, measure_transfer
 from natscene.spectral.grid import Grid
-from natscene.spectral.rings import rings_of
 from natscene.spectral.windows import Window, taper
 
 # Squared differences grow by this factor from 2 to 8 pixels apart when α is about 2.7.
@@ -20,17 +19,16 @@ _SMOOTH_GROWTH = 3.0
 _SAMPLED_LINES = 128
 _NEGLIGIBLE_SHARE = 2e-4  # Of the window's energy: gaps this small need no correction.
 _FEWEST_PIXELS = MIN_SIDE**2 // 4
-_MOST_VARIANCE_FACTOR = 1e9
-_LEAST_COHERENCE = 0.0
-DEBUG = {}
+_MOST_VARIANCE_FACTOR = 16  # Beyond this in any ring of the band, α is biased as well as vague.
+_ROUNDING = 1e-12  # What is left of a perfect plane, in standard deviations.
 
 
 def fill_gaps(image: Image) -> np.ndarray:
     """The pixels in float64, with the gaps filled smoothly and the rest unchanged."""
     if not image.has_gaps:
         return np.array(image, dtype=float)
-    field = _Field.of(image, periodic=False)
-    filled = image.summary.mean + image.summary.sd * field.filler.fill(field.values).astype(float)
+    field = _Field.of(image)
+    filled = field.mean + field.scale * field.filler.fill(field.values).astype(float)
     return np.where(field.missing, filled, image.pixels)
 
 
@@ -41,7 +39,7 @@ def restore_spectrum(image: Image) -> np.ndarray:
     """
     if not image.has_gaps:
         return fill_gaps(image)
-    field = _Field.of(image, periodic=False)
+    field = _Field.of(image)
     filled = field.filler.fill(field.values)
     grid = Grid.of(image.shape, image.spacing, pad=False)
     plane = measure_density(as_image(filled), grid, window="hann").plane
@@ -50,7 +48,7 @@ def restore_spectrum(image: Image) -> np.ndarray:
     amplitude[0, 0] = 1
     coefficients = scipy.fft.rfft2(filled.astype(float), workers=thread_count()) * amplitude
     restored = scipy.fft.irfft2(coefficients, image.shape, workers=thread_count())
-    return image.summary.mean + image.summary.sd * restored
+    return field.mean + field.scale * restored
 
 
 def gap_density(
@@ -60,25 +58,23 @@ def gap_density(
 
     Where they leave too little of the band, the plane is NaN, flagged ``too_few_pixels``.
     """
-    mean, sd = image.summary.mean, image.summary.sd
     if image.summary.count < _FEWEST_PIXELS:
         return _unknown(image, grid)
-    field = _Field.of(image, periodic=window is None)
     weights = _weights(window, grid)
-    seen = np.where(field.missing, np.float32(0), weights)
-    trend = _fit_plane(field.values, seen) if detrend else 0
-    filled = as_image(field.filler.fill(field.values - trend if detrend else field.values))
+    field = _Field.of(image, periodic=window is None, detrend_under=weights if detrend else None)
+    if not field.values.any():
+        return Density(grid, np.zeros(grid.plane_shape), field.mean, image.summary.sd)
+    filled = as_image(field.filler.fill(field.values))
     density = measure_density(filled, grid, window=window, detrend=detrend)
-    offset = _total(field.values * seen) / _total(seen)
-    density = replace(density, mean=mean + sd * offset, scale=sd * density.scale)
-    energy, seen_energy = weights * weights, seen * seen
-    if _total(seen_energy) > (1 - _NEGLIGIBLE_SHARE) * _total(energy):
+    seen = weights * ~field.missing
+    mean = field.mean + field.scale * _total(field.values * seen) / _total(seen)
+    density = replace(density, mean=mean, scale=field.scale * density.scale)
+    (energy, peak), (seen_energy, seen_peak) = _energy(weights), _energy(seen)
+    if seen_energy > (1 - _NEGLIGIBLE_SHARE) * energy:
         return density
     transfer = measure_transfer(density.plane, grid, field.filler, weights, field.seed)
-    typical = _total(seen_energy**2) / _total(seen_energy) * _total(energy) / _total(energy**2)
-    factor = _variance_factor(transfer, typical)
-    DEBUG.update(t=transfer, f=factor, F=_for_alpha(factor, grid, band), q=_total(seen_energy)/_total(energy))
-    if not _for_alpha(factor, grid, band) < _MOST_VARIANCE_FACTOR:
+    factor = _variance_factor(transfer, seen_peak / peak)
+    if not factor[band.rings].max() < _MOST_VARIANCE_FACTOR:
         return _unknown(image, grid)
     plane = np.multiply(density.plane, transfer.gain, order="C", dtype=density.plane.dtype)
     return replace(density, plane=plane, variance_factor=factor)
@@ -86,21 +82,29 @@ def gap_density(
 
 @dataclass(frozen=True)
 class _Field:
-    """An image in units of its standard deviation, zero in the gaps, and the fill that suits it."""
+    """An image as ``mean + scale · values``, zero in the gaps, and the fill that suits it."""
 
+    mean: float
+    scale: float
     values: np.ndarray
     missing: np.ndarray
     filler: Filler
 
     @classmethod
-    def of(cls, image: Image, *, periodic: bool) -> "_Field":
-        values = np.empty(image.shape, np.float32)
-        centred = np.subtract(image.pixels, image.summary.mean, dtype=float)
-        np.divide(centred, image.summary.sd, out=values, casting="same_kind")
+    def of(
+        cls, image: Image, *, periodic: bool = False, detrend_under: np.ndarray | None = None
+    ) -> "_Field":
+        mean, scale = image.summary.mean, image.summary.sd
+        values = np.subtract(image.pixels, mean, dtype=float, order="C")
+        values /= scale or 1.0
         missing = np.isnan(values)
-        stiff = _roughness(values, 8) > _SMOOTH_GROWTH * _roughness(values, 2)
-        values[missing] = 0
-        return cls(values, missing, Filler(missing, stiff=stiff, periodic=periodic))
+        np.copyto(values, 0, where=missing)
+        if detrend_under is not None:
+            offset, spread = _remove_plane(values, missing, detrend_under)
+            mean, scale = mean + scale * offset, scale * spread
+        values = values.astype(np.float32)
+        stiff = _roughness(values, missing, 8) > _SMOOTH_GROWTH * _roughness(values, missing, 2)
+        return cls(mean, scale, values, missing, Filler(missing, stiff=stiff, periodic=periodic))
 
     @property
     def seed(self) -> int:
@@ -108,14 +112,14 @@ class _Field:
         return int(np.count_nonzero(self.values > 0))
 
 
-def _roughness(values: np.ndarray, lag: int) -> float:
+def _roughness(values: np.ndarray, missing: np.ndarray, lag: int) -> float:
     """The mean squared difference of valid pixels ``lag`` apart, along some rows and columns."""
     total, count = 0.0, 0
-    for lines in (values, values.T):
-        lines = lines[:: max(len(lines) // _SAMPLED_LINES, 1) | 1]
-        squares = (lines[:, lag:] - lines[:, :-lag]) ** 2
-        squares = squares[~np.isnan(squares)]
-        total, count = total + _total(squares), count + squares.size
+    for lines, gaps in ((values, missing), (values.T, missing.T)):
+        step = len(lines) // _SAMPLED_LINES | 1
+        is_valid = ~(gaps[::step, lag:] | gaps[::step, :-lag])
+        total += _total((lines[::step, lag:] - lines[::step, :-lag]) ** 2 * is_valid)
+        count += np.count_nonzero(is_valid)
     return total / max(count, 1)
 
 
@@ -123,13 +127,26 @@ def _total(values: np.ndarray) -> float:
     return float(values.sum())
 
 
+def _energy(weights: np.ndarray) -> tuple[float, float]:
+    """``Σw²``, and the typical ``w²`` of the pixels that carry it."""
+    squares = np.square(weights, dtype=float)
+    energy = _total(squares)
+    return energy, float(np.einsum("yx,yx->", squares, squares)) / energy
+
+
 def _weights(window: Window, grid: Grid) -> np.ndarray:
     down, across = (taper(window, side).astype(np.float32) for side in grid.shape)
     return np.outer(down, across)
 
 
-def _fit_plane(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The weighted least-squares plane. Taking it out first keeps a tilt from kinking at a gap."""
+def _remove_plane(
+    values: np.ndarray, missing: np.ndarray, window: np.ndarray
+) -> tuple[float, float]:
+    """Take out the best plane and rescale, in place, so that a tilt cannot kink at a gap.
+
+    Returns the plane's mean over the valid pixels under the window, and the old size of 1.
+    """
+    weights = window.astype(float) * ~missing
     y, x = (np.vander(np.linspace(-1, 1, side), 3, increasing=True) for side in values.shape)
     moments, sums = (
         np.einsum("yi,yj->ij", y, np.einsum("yx,xj->yj", table, x))
@@ -138,7 +155,11 @@ def _fit_plane(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     y_power, x_power = np.array([0, 1, 0]), np.array([0, 0, 1])
     normal = moments[y_power[:, None] + y_power, x_power[:, None] + x_power]
     level, down, across = np.linalg.lstsq(normal, sums[y_power, x_power])[0]
-    return level + down * y[:, 1:2] + across * x[:, 1]
+    values -= level + down * y[:, 1:2] + across * x[:, 1]
+    np.copyto(values, 0, where=missing)
+    spread = float(np.abs(values).max())
+    values *= 1 / spread if spread > _ROUNDING else 0
+    return float(sums[0, 0] / moments[0, 0]), spread
 
 
 def _variance_factor(transfer: Transfer, typical_weight: float) -> np.ndarray:
@@ -150,13 +171,6 @@ def _variance_factor(transfer: Transfer, typical_weight: float) -> np.ndarray:
     probe_noise = 0.7 * (1 - transfer.coherence) / transfer.draws
     lost = typical_weight / (transfer.coherence * transfer.own_share)
     return np.maximum(lost, 1) * (1 + probe_noise)
-
-
-def _for_alpha(factor: np.ndarray, grid: Grid, band: Band) -> float:
-    """The mean of a ring's ``factor``, by how much that ring adds to the variance of α."""
-    frequency = rings_of(grid).frequency[band.rings] * grid.extent
-    lever = np.log(frequency) - np.average(np.log(frequency), weights=1 / frequency)
-    return float(np.average(factor[band.rings], weights=lever**2 / frequency**3))
 
 
 def _unknown(image: Image, grid: Grid) -> Density:

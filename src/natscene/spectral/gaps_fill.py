@@ -34,24 +34,26 @@ class Filler:
 
     def __init__(self, missing: np.ndarray, *, stiff: bool, periodic: bool) -> None:
         self._stiff, self._periodic = stiff, periodic
-        self._missing = np.ascontiguousarray(missing)
-        self._levels = _coarse_levels(self._missing)
+        self.missing = np.ascontiguousarray(missing)
+        self._levels = _coarse_levels(self.missing)
 
     def fill(self, field: np.ndarray) -> np.ndarray:
         """``field`` as a new float32 array, with whatever it held in the gaps replaced."""
-        sums = [np.where(self._missing, np.float32(0), field).astype(np.float32, "C", copy=False)]
+        sums = [np.where(self.missing, np.float32(0), field).astype(np.float32, "C", copy=False)]
         for _ in self._levels:
             sums.append(_halved(sums[-1]))
         filled = sums.pop() * self._levels[-1].share
         for depth in range(len(sums) - 1, 0, -1):
             level = self._levels[depth - 1]
             filled = self._refine(filled, sums[depth] * level.share, level.free, depth)
-        return self._refine(filled, sums[0], self._missing, 0)
+        return self._refine(filled, sums[0], self.missing, 0)
 
     def _refine(
         self, coarse: np.ndarray, values: np.ndarray, free: np.ndarray, depth: int
     ) -> np.ndarray:
-        _interpolate(coarse, free, self._periodic, np.empty(coarse.shape[1] + 2, np.float32), values)
+        _interpolate(
+            coarse, free, self._periodic, np.empty(coarse.shape[1] + 2, np.float32), values
+        )
         sweeps = min(_FINEST_SWEEPS << depth, _MOST_SWEEPS) if self._stiff else _FINEST_SWEEPS
         steps = _chebyshev_steps(sweeps, self._stiff)
         scratch = values.copy(), np.empty_like(values), np.empty(values.shape[1], np.float32)

@@ -13,6 +13,7 @@ import scipy.fft
 from natscene.core.kernels import kernel
 from natscene.core.threads import map_threads
 from natscene.spectral.cache import geometry_cache
+from natscene.spectral.fits import fit_power_law
 from natscene.spectral.gaps_fill import Filler
 from natscene.spectral.grid import Grid
 from natscene.spectral.rings import rings_of
@@ -100,6 +101,8 @@ def measure_transfer(
     complete, filled, _ = respond(level.repeat(_SECTORS, axis=1), draws * _PROBES) / level
     pilot = level * bins.smooth_ratio(observed / level, bins.counts)
     pilot *= bins.smooth_ratio(complete, filled)
+    if _is_lattice(filler.missing):
+        pilot = _extended(pilot, bins)
 
     def probe(number: int) -> np.ndarray:
         return respond(pilot * bins.probes[number % _PROBES, :, None], number)
@@ -144,6 +147,26 @@ def _radial_level(observed: np.ndarray, bins: _Bins) -> np.ndarray:
     is_used = counts > 0
     logs = np.log(np.divide(observed.sum(axis=1), counts, out=np.ones_like(counts), where=is_used))
     return np.exp(bins.spread(bins.gather(logs) / bins.gather(is_used * 1.0)))[:, None]
+
+
+def _is_lattice(missing: np.ndarray) -> bool:
+    """Whether the valid pixels repeat every few, as in one field of an interlaced video.
+
+    Such a mask folds high frequencies exactly on to low ones, so no fit can tell them apart.
+    """
+    valid = (~missing).astype(np.float32)
+    amplitude = np.abs(scipy.fft.rfft2(valid, [scipy.fft.next_fast_len(n) for n in valid.shape]))
+    rows, columns = len(amplitude) // 5, 2 * amplitude.shape[1] // 5
+    return max(amplitude[rows:-rows].max(), amplitude[:, columns:].max()) > amplitude[0, 0] / 2
+
+
+def _extended(pilot: np.ndarray, bins: _Bins) -> np.ndarray:
+    """``pilot`` with the power law of its middle frequencies carried on to the highest."""
+    last = len(pilot) - 2 * _BINS_PER_OCTAVE
+    middle = slice(max(last - 3 * _BINS_PER_OCTAVE, 0), last)
+    law = fit_power_law(bins.cycles[middle], pilot[middle].mean(axis=1), weighting="ring")
+    decay = (bins.cycles[last:] / bins.cycles[last]) ** -max(law.alpha, 0)
+    return np.concatenate([pilot[:last], decay[:, None] * pilot[last]])
 
 
 def _draw_field(power: np.ndarray, bins: _Bins, grid: Grid, rng: np.random.Generator) -> np.ndarray:
@@ -197,7 +220,11 @@ def _quality(responses: np.ndarray, bins: _Bins, grid: Grid) -> tuple[np.ndarray
 
 @kernel
 def _set_coefficients(
-    of_cell: np.ndarray, amplitude: np.ndarray, phase: np.ndarray, turns: np.ndarray, out: np.ndarray
+    of_cell: np.ndarray,
+    amplitude: np.ndarray,
+    phase: np.ndarray,
+    turns: np.ndarray,
+    out: np.ndarray,
 ) -> None:
     for cell in range(len(out)):
         out[cell] = amplitude[of_cell[cell]] * turns[phase[cell]]
