@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import scipy.fft
@@ -12,12 +13,14 @@ from natscene.core.errors import InputError
 from natscene.core.kernels import kernel
 from natscene.core.threads import map_threads, strips
 from natscene.image import Image
+from natscene.spectral.cache import geometry_cache
+from natscene.spectral.fits import slope_coefficients
 from natscene.spectral.grid import Grid
 from natscene.spectral.windows import Window, taper
 
 Calibration = Callable[[np.ndarray], ArrayLike] | ArrayLike
 
-_STRIP_PIXELS = 1 << 16
+_STRIP_PIXELS = 3 << 15
 _SINGLE_PRECISION_PIXELS = 1 << 17  # Below this, float32 saves next to nothing.
 # A float32 transform adds white noise of about 3e-14 of the variance. Power is distributed about
 # exponentially, so if this few cells are this faint, typical ones are 3e7 times that noise.
@@ -45,8 +48,8 @@ def measure_density(image: Image, grid: Grid, *, window: Window, detrend: bool =
     A large image whose pixels fit float32 is transformed in float32, and again in float64 if
     its spectrum then turns out to span too wide a range for that.
     """
-    tapers = taper(window, grid.shape[0]), taper(window, grid.shape[1])
     pieces = strips(grid.shape[0], _strip_length(grid.shape[1]))
+    tapers = _axis_window(window, grid.shape[0]), _axis_window(window, grid.shape[1])
     trend = _fit_trend(image, pieces, tapers, detrend)
     is_single = image.pixels.size > _SINGLE_PRECISION_PIXELS and np.can_cast(
         image.pixels.dtype, np.float32
@@ -96,7 +99,16 @@ def _real_array(values: ArrayLike) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class _Trend:
+class _AxisWindow:
+    """The window along one axis, scaled for each of its uses."""
+
+    unit_energy: np.ndarray
+    for_mean: np.ndarray
+    for_slope: np.ndarray
+    position: np.ndarray
+
+
+class _Trend(NamedTuple):
     """What is taken from each pixel besides the plain mean: ``offset + down[y] + across[x]``."""
 
     offset: float
@@ -104,37 +116,44 @@ class _Trend:
     across: np.ndarray
 
 
-def _fit_trend(
-    image: Image, pieces: list[slice], tapers: tuple[np.ndarray, np.ndarray], detrend: bool
-) -> _Trend:
+_Tapers = tuple[_AxisWindow, _AxisWindow]
+
+
+@geometry_cache
+def _axis_window(window: Window, length: int) -> _AxisWindow:
+    weights, position = taper(window, length), np.arange(length) - (length - 1) / 2
+    unit_energy = weights / math.sqrt((weights * weights).sum())
+    for_slope = slope_coefficients(position, weights / weights.sum())
+    return _AxisWindow(unit_energy, weights / weights.sum(), for_slope, position)
+
+
+def _fit_trend(image: Image, pieces: list[slice], tapers: _Tapers, detrend: bool) -> _Trend:
     """Least squares under the window, whose symmetry makes the three terms independent."""
-    wy, wx = (weights / weights.sum() for weights in tapers)
-    y, x = (np.arange(side) - (side - 1) / 2 for side in image.shape)
+    y, x = tapers
 
     def row_sums(weights: np.ndarray) -> np.ndarray:
-        sums, mean = np.empty(len(wy)), image.summary.mean
+        sums, mean = np.empty(image.shape[0]), image.summary.mean
         map_threads(lambda rows: _weigh_rows(image.rows(rows), mean, weights, sums[rows]), pieces)
-        return sums * wy
+        return sums
 
-    row_means = row_sums(wx)
+    row_means = row_sums(x.for_mean)
+    offset = float((y.for_mean * row_means).sum())
     if not detrend:
-        return _Trend(float(row_means.sum()), np.zeros_like(y), np.zeros_like(x))
-    y_slope = (row_means * y).sum() / (wy * y * y).sum()
-    x_slope = row_sums(wx * x / (wx * x * x).sum()).sum()
-    return _Trend(float(row_means.sum()), y_slope * y, x_slope * x)
+        return _Trend(offset, np.zeros(image.shape[0]), np.zeros(image.shape[1]))
+    y_slope, x_slope = (y.for_slope * row_means).sum(), (y.for_mean * row_sums(x.for_slope)).sum()
+    return _Trend(offset, y_slope * y.position, x_slope * x.position)
 
 
 def _transform_rows(
     image: Image,
     grid: Grid,
     pieces: list[slice],
-    tapers: tuple[np.ndarray, np.ndarray],
+    tapers: _Tapers,
     trend: _Trend,
     dtype: type,
 ) -> np.ndarray:
     """The spectrum of each windowed row, stored transposed, a strip at a time while in cache."""
-    wy, wx = (weights / math.sqrt((weights * weights).sum()) for weights in tapers)
-    wx /= image.summary.sd
+    wy, wx = tapers[0].unit_energy, tapers[1].unit_energy / image.summary.sd
     levels = trend.offset + trend.down
     row_spectra = np.empty(grid.plane_shape, np.result_type(dtype, np.complex64))
     row_spectra[:, grid.shape[0] :] = 0

@@ -6,12 +6,12 @@ from natscene.core.errors import InputError
 from natscene.image import Image, ImageLike, as_image
 from natscene.spectral.bands import Band, choose_band
 from natscene.spectral.density import Calibration, Density, apply_calibration, measure_density
+from natscene.spectral.diagnosis import Traces
 from natscene.spectral.fits import Weighting, check_weighting
 from natscene.spectral.grid import Grid
 from natscene.spectral.result import Spectrum
 from natscene.spectral.rings import ring_means
 from natscene.spectral.statistics import PlaneStatistics
-from natscene.spectral.traces import Traces
 from natscene.spectral.windows import Window, check_window
 
 

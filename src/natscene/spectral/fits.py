@@ -63,10 +63,16 @@ def fit_power_law(
 def fit_line(log_frequency: np.ndarray, log_power: np.ndarray, weights: np.ndarray) -> PowerLaw:
     """The fit of decimal logarithms, with weights that sum to 1."""
     x_mean, y_mean = (weights * log_frequency).sum(axis=-1), (weights * log_power).sum(axis=-1)
-    x, y = log_frequency - x_mean[..., None], log_power - y_mean[..., None]
-    weighted = weights * x
-    spread = (weighted * x).sum(axis=-1) if x.shape[-1] > 1 else math.nan
-    alpha = -(weighted * y).sum(axis=-1) / spread
-    residual = y + alpha[..., None] * x
+    y = log_power - y_mean[..., None]
+    alpha = -(slope_coefficients(log_frequency, weights) * y).sum(axis=-1)
+    residual = y + alpha[..., None] * (log_frequency - x_mean[..., None])
     rmse = np.sqrt((weights * residual * residual).sum(axis=-1))
     return PowerLaw(alpha, y_mean + alpha * x_mean, rmse)
+
+
+def slope_coefficients(x: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """``c`` such that ``Σ c·y`` is the weighted least-squares slope of any ``y`` on ``x``."""
+    centred = x - (weights * x).sum(axis=-1, keepdims=True)
+    weighted = weights * centred
+    spread = (weighted * centred).sum(axis=-1, keepdims=True) if x.shape[-1] > 1 else math.nan
+    return weighted / spread

@@ -10,7 +10,8 @@ from natscene.core.results import Result
 from natscene.spectral.bands import Band
 from natscene.spectral.cache import geometry_cache
 from natscene.spectral.cells import band_cells
-from natscene.spectral.fits import Weighting, fit_weights
+from natscene.spectral.diagnosis import Diagnosis
+from natscene.spectral.fits import Weighting, fit_weights, slope_coefficients
 from natscene.spectral.grid import Grid
 from natscene.spectral.sectors import sector_shares
 
@@ -48,13 +49,18 @@ class Oriented(Result):
     band: tuple[float, float]
     unit: str
     encoding: str
-    flags: frozenset[str]
+    _diagnosis: Diagnosis
 
     _shown = ("width", "angle", "alpha", "whitened_contrast", "flags")
     _exported = (
         *("band_contrast", "mean_log_power", "relative_contrast"),
         *("band", "unit", "encoding"),
     )
+
+    @property
+    def flags(self) -> frozenset[str]:
+        """Those of the spectrum."""
+        return self._diagnosis.flags
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Relative whitened contrast against angle: a polar plot, unless ``ax`` is Cartesian."""
@@ -114,9 +120,8 @@ def _sector_rings(grid: Grid, band: Band, count: int, weighting: Weighting) -> _
     )
     area = sums[..., 0].copy()
     frequency = sums[..., 1] / area
-    weights, x = fit_weights(frequency, weighting, area), np.log(frequency)
-    x -= (weights * x).sum(axis=1, keepdims=True)
-    return _SectorRings(area, weights * x / (weights * x * x).sum(axis=1, keepdims=True))
+    weights = fit_weights(frequency, weighting, area)
+    return _SectorRings(area, slope_coefficients(np.log(frequency), weights))
 
 
 def _accumulate(

@@ -10,7 +10,7 @@ from matplotlib.patches import Circle
 from natscene.core.plotting import COLOURS, GREY, axes_or_new, literal
 
 if TYPE_CHECKING:
-    from natscene.spectral.bends import ScaleBreak
+    from natscene.spectral.breaks import ScaleBreak
     from natscene.spectral.orientation import Oriented
     from natscene.spectral.result import Spectrum
 

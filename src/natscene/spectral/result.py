@@ -9,14 +9,14 @@ import numpy as np
 
 from natscene.core.results import Result
 from natscene.core.summary import Summary
-from natscene.spectral.bends import ScaleBreak
+from natscene.spectral.breaks import ScaleBreak, find_break
 from natscene.spectral.coarse import coarse_log_means
+from natscene.spectral.diagnosis import Diagnosis, Traces
 from natscene.spectral.fits import Weighting
 from natscene.spectral.orientation import Oriented
 from natscene.spectral.rings import rings_of
 from natscene.spectral.sectors import sector_count
 from natscene.spectral.statistics import PlaneStatistics
-from natscene.spectral.traces import Traces
 from natscene.spectral.windows import Window
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ class Spectrum(Result):
     @property
     def power(self) -> np.ndarray:
         """The mean of ``P`` over each ring."""
-        return self._plane.ring_power * self._level
+        return self._plane.rings.power * self._level
 
     @property
     def fitted_power(self) -> np.ndarray:
@@ -130,7 +130,7 @@ class Spectrum(Result):
     @property
     def alpha(self) -> float:
         """The exponent of power, ``P ∝ f^−α``, over the band."""
-        return float(self._plane.law.alpha)
+        return self._plane.alpha
 
     @property
     def amplitude_slope(self) -> float:
@@ -140,7 +140,7 @@ class Spectrum(Result):
     @property
     def alpha_ci(self) -> tuple[float, float]:
         """The 95% interval of α for a Gaussian field, widened if the rings scatter more."""
-        reach = _SIGMAS_95 * self._plane.alpha_error
+        reach = _SIGMAS_95 * self._plane.rings.alpha_error
         return self.alpha - reach, self.alpha + reach
 
     @property
@@ -151,7 +151,7 @@ class Spectrum(Result):
     @property
     def curvature(self) -> float:
         """The growth of the local exponent per octave: positive where the spectrum steepens."""
-        return self._plane.ring_fit.curvature
+        return self._plane.rings.curvature
 
     @property
     def mean(self) -> float:
@@ -166,7 +166,7 @@ class Spectrum(Result):
     @property
     def band_contrast(self) -> float:
         """``c_r = √∫P/μ²`` (eq. 2.6)."""
-        return float(self._contrast_of(self._plane.band_power))
+        return float(self._contrast_of(self._plane.rings.band_power))
 
     @property
     def whitened_contrast(self) -> float:
@@ -190,20 +190,10 @@ class Spectrum(Result):
         # Rounded, so that a hair below 0 reads as 0 and not as 179.999….
         return round(math.degrees(math.atan2(direction.imag, direction.real)) / 2, 10) % 180
 
-    @cached_property
+    @property
     def flags(self) -> frozenset[str]:
         """What to know before trusting the numbers: see ``spectral.flags.FLAG_MEANINGS``."""
-        plane, marks = self._plane, self._traces.marks
-        rounding = marks.rounding_variance * (self._summary.sd / plane.density.scale) ** 2
-        raised = {
-            "signed": self._is_signed,
-            "no_power": plane.lacks_power,
-            "out_of_range": math.isnan(self._level),
-            "noise_floor": plane.reaches_noise_floor(rounding),
-            "curved": plane.is_curved,
-        }
-        own = (flag for flag, is_raised in raised.items() if is_raised)
-        return marks.flags.union(plane.density.flags, own)
+        return self._diagnosis.flags
 
     def oriented(self, width: float = 3) -> Oriented:
         """α and the three contrasts in sectors ``width`` degrees wide, which must divide 180."""
@@ -220,24 +210,26 @@ class Spectrum(Result):
             band=self.band,
             unit=self.unit,
             encoding=self.encoding,
-            flags=self.flags,
+            _diagnosis=self._diagnosis,
         )
 
     def scale_break(self) -> ScaleBreak:
         """The two power laws that fit the band best, if they fit clearly better than one."""
-        hinge, rings = self._plane.hinge(), self._plane.band.rings
-        is_single = math.isnan(hinge.frequency) and not math.isnan(hinge.alpha_below)
+        rings, band = self._plane.rings, self._plane.band
+        found = find_break(rings)
+        below, above = (self.alpha, self.alpha) if found.is_straight else found.alphas
+        power = rings.resolved_power * self._level
         return ScaleBreak(
-            frequency=hinge.frequency / self._plane.grid.extent,
-            alpha_below=self.alpha if is_single else hinge.alpha_below,
-            alpha_above=self.alpha if is_single else hinge.alpha_above,
+            frequency=found.frequency / self._plane.grid.extent,
+            alpha_below=below,
+            alpha_above=above,
             unit=self.unit,
             band=self.band,
             encoding=self.encoding,
-            flags=self.flags | {"no_break"} if is_single else self.flags,
-            ring_frequency=self.frequency[rings],
-            ring_power=self.power[rings],
-            fitted_power=self.power[rings] * np.exp(-hinge.residuals),
+            ring_frequency=self.frequency[band.rings],
+            ring_power=power,
+            fitted_power=power * np.exp(-found.residuals),
+            _diagnosis=self._diagnose(has_empty_cells=False),
         )
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
@@ -251,6 +243,20 @@ class Spectrum(Result):
         from natscene.spectral.plots import plot_plane
 
         return plot_plane(self, ax)
+
+    @cached_property
+    def _diagnosis(self) -> Diagnosis:
+        return self._diagnose(has_empty_cells=math.isnan(self._plane.sums.log))
+
+    def _diagnose(self, *, has_empty_cells: bool) -> Diagnosis:
+        density, rings = self._plane.density, self._plane.rings
+        raised = {
+            "signed": self._is_signed,
+            "no_power": (has_empty_cells or math.isnan(rings.alpha)) and rings.is_known,
+            "out_of_range": math.isnan(self._level),
+        }
+        known = density.flags.union(flag for flag, is_raised in raised.items() if is_raised)
+        return Diagnosis(known, rings, self._traces, (self._summary.sd / density.scale) ** 2)
 
     @property
     def _is_signed(self) -> bool:

@@ -1,15 +1,18 @@
-"""What the flags need to know of an image's pixels, which a result may not read later."""
+"""The flags for what bends a slope: clipping, compression, a noise floor and curvature."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from natscene.image import Image
 from natscene.spectral.blocks import has_jpeg_blocks, sample_patches
+from natscene.spectral.floors import reaches_noise_floor
+from natscene.spectral.ring_fit import RingFit
 
 MAX_SATURATED = 0.01
 """The share of pixels that may sit at the highest value without a flag."""
 
-_KEPT_PIXELS = 1 << 18
+_KEPT_PIXELS = 1 << 17
 
 
 class _Marks(NamedTuple):
@@ -18,7 +21,7 @@ class _Marks(NamedTuple):
 
 
 class Traces:
-    """The marks of clipping, rounding and compression.
+    """The marks of clipping, rounding and compression in pixels that may not be read later.
 
     Looking for them takes a fixed time. A small image, where that would show, is kept until they
     are asked for; a large one is examined at once and let go.
@@ -33,6 +36,27 @@ class Traces:
     @cached_property
     def marks(self) -> _Marks:
         return _examine(self._image)
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis:
+    """Flags, worked out on first use from no more than the rings and the traces."""
+
+    known: frozenset[str]
+    rings: RingFit
+    traces: Traces
+    variance: float
+    """Of the pixels, in the units of the rings."""
+
+    @cached_property
+    def flags(self) -> frozenset[str]:
+        marks = self.traces.marks
+        raised = {
+            "noise_floor": reaches_noise_floor(self.rings, marks.rounding_variance * self.variance),
+            "curved": self.rings.is_curved,
+        }
+        own = (flag for flag, is_raised in raised.items() if is_raised)
+        return self.known.union(marks.flags, own)
 
 
 def _examine(image: Image) -> _Marks:
