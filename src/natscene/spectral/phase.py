@@ -57,40 +57,39 @@ def periodic_coefficients(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def randomise_phases(
-    coefficients: np.ndarray, width: int, rng: np.random.Generator, *, amount: float = 1.0
+    coefficients: np.ndarray,
+    width: int,
+    rng: np.random.Generator,
+    *,
+    amount: float = 1.0,
+    draws: int | None = None,
 ) -> np.ndarray:
     """A copy of an ``rfft2`` with each phase turned by a uniform angle within ±``amount``·π.
 
     ``width`` is the image's. The mean and every amplitude are kept, and the inverse stays real.
     Generators in the same state give the same angles, in proportion to ``amount``.
+    ``draws`` asks for a stack of independent copies.
     """
     if not 0 <= amount <= 1:
         raise InputError(f"amount must be from 0 to 1, not {amount}")
-    height = len(coefficients)
-    real_columns = [0] if width % 2 else [0, width // 2]
-    real_rows = [0] if height % 2 else [0, height // 2]
-    turns = _random_turns(coefficients.shape, real_columns, rng)
+    height, count = len(coefficients), draws or 1
+    turned = np.empty((count, *coefficients.shape), coefficients.dtype)
+    words = rng.integers(1 << 64, size=-(-turned.size // 4), dtype=np.uint64)
+    turns = words.view(np.uint16)[: turned.size].reshape(turned.shape)
+    rows, columns = _own_opposites(height), _own_opposites(width)
+    turns[:, : height // 2 : -1, columns] = ~turns[:, 1 : (height + 1) // 2, columns]
     table = _turn_table(amount, coefficients.dtype)
-    turned = np.empty(coefficients.shape, coefficients.dtype)
-    _turn(coefficients.ravel(), turns.ravel(), table, turned.ravel())
+    _turn(coefficients.ravel(), turns.reshape(count, -1), table, turned.reshape(count, -1))
     # A coefficient that is its own conjugate can only change sign.
-    for row in real_rows:
-        for column in real_columns:
-            flips = (row or column) and table[turns[row, column] % _TURNS].real < 0
-            turned[row, column] = coefficients[row, column] * (-1 if flips else 1)
-    return turned
+    signs = np.sign(table[turns[:, rows, columns] % _TURNS].real)
+    signs[:, 0, 0] = 1
+    turned[:, rows, columns] = coefficients[rows, columns] * signs
+    return turned if draws else turned[0]
 
 
-def _random_turns(
-    shape: tuple[int, ...], real_columns: list[int], rng: np.random.Generator
-) -> np.ndarray:
-    """Indices into the table, opposite for the conjugate pairs that lie in ``real_columns``."""
-    height, count = shape[0], shape[0] * shape[1]
-    words = rng.integers(1 << 64, size=-(-count // 4), dtype=np.uint64)
-    turns = words.view(np.uint16)[:count].reshape(shape)
-    for column in real_columns:
-        turns[: height // 2 : -1, column] = ~turns[1 : (height + 1) // 2, column]
-    return turns
+def _own_opposites(length: int) -> slice:
+    """The frequencies of one axis that equal their negatives: zero, and Nyquist if it is there."""
+    return slice(0, 1) if length % 2 else slice(0, None, length // 2)
 
 
 @lru_cache(maxsize=8)
@@ -102,12 +101,13 @@ def _turn_table(amount: float, dtype: np.dtype) -> np.ndarray:
 
 @kernel
 def _turn(coefficients: np.ndarray, turns: np.ndarray, table: np.ndarray, out: np.ndarray) -> None:
-    for index in range(out.size):
-        out[index] = coefficients[index] * table[turns[index] & (_TURNS - 1)]
+    for draw in range(len(out)):
+        for index in range(coefficients.size):
+            out[draw, index] = coefficients[index] * table[turns[draw, index] & (_TURNS - 1)]
 
 
 def to_pixels(coefficients: np.ndarray, width: int) -> np.ndarray:
     """The inverse of ``rfft2``. It overwrites ``coefficients``, which saves a copy of them."""
     workers = thread_count()
-    columns_done = fft.ifft(coefficients, axis=0, overwrite_x=True, workers=workers)
-    return fft.irfft(columns_done, width, axis=1, workers=workers)
+    columns_done = fft.ifft(coefficients, axis=-2, overwrite_x=True, workers=workers)
+    return fft.irfft(columns_done, width, axis=-1, workers=workers)
