@@ -75,6 +75,12 @@ def apply_calibration(density: Density, calibration: Calibration | None) -> Dens
     return replace(density, plane=np.divide(density.plane, gain, order="C"))
 
 
+def fits_shape(calibration: Calibration | None, shape: tuple[int, int]) -> bool:
+    """Whether Γ is an array for the frequencies of an image of ``shape`` without padding."""
+    is_array = calibration is not None and not callable(calibration)
+    return is_array and _real_array(calibration).shape == shape
+
+
 def _calibration_plane(calibration: Calibration, grid: Grid) -> np.ndarray:
     if callable(calibration):
         frequency = grid.radius()
@@ -91,11 +97,11 @@ def _calibration_plane(calibration: Calibration, grid: Grid) -> np.ndarray:
     return grid.fold(gain)
 
 
-def _real_array(values: ArrayLike) -> np.ndarray:
-    array = np.asarray(values)
-    if array.dtype.kind not in "uif":
-        raise InputError("the calibration must be an array of real numbers, or a function")
-    return array.astype(np.float64, copy=False)
+def _real_array(values: object) -> np.ndarray:
+    try:
+        return np.asarray(values).astype(np.float64, casting="same_kind", copy=False)
+    except (TypeError, ValueError):
+        raise InputError("the calibration must be, or return, an array of real numbers") from None
 
 
 @dataclass(frozen=True)

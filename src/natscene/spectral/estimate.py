@@ -5,7 +5,13 @@ import numpy as np
 from natscene.core.errors import InputError
 from natscene.image import Image, ImageLike, as_image
 from natscene.spectral.bands import Band, choose_band
-from natscene.spectral.density import Calibration, Density, apply_calibration, measure_density
+from natscene.spectral.density import (
+    Calibration,
+    Density,
+    apply_calibration,
+    fits_shape,
+    measure_density,
+)
 from natscene.spectral.diagnosis import Traces
 from natscene.spectral.fits import Weighting, check_weighting
 from natscene.spectral.grid import Grid
@@ -59,18 +65,16 @@ def spectrum(
     InputError
         If the image is constant, too small or not 2-D, or an option is impossible for it.
     """
-    check_window(window)
-    check_weighting(weighting)
-    if not isinstance(detrend, bool | np.bool_):
-        raise InputError(f"detrend must be True or False, not {detrend!r}")
     image = as_image(image)
-    # A calibration of the image's own shape belongs to the frequencies without padding.
-    fits_unpadded = calibration is not None and np.shape(calibration) == image.shape  # type: ignore[arg-type]
-    grid = Grid.of(image.shape, image.spacing, pad=window is not None and not fits_unpadded)
-    rings = choose_band(grid, band=band, cycles=cycles)
-    recorded = image_density(image, grid, rings, window=window, detrend=detrend)
-    recorded_power = None if calibration is None else ring_means(recorded.plane, grid)
-    density = apply_calibration(recorded, calibration)
+    statistics = measure_plane(
+        image,
+        band=band,
+        cycles=cycles,
+        window=window,
+        weighting=weighting,
+        calibration=calibration,
+        detrend=detrend,
+    )
     return Spectrum(
         unit=image.unit,
         encoding=image.encoding,
@@ -78,10 +82,34 @@ def spectrum(
         weighting=weighting,
         detrend=bool(detrend),
         calibrated=calibration is not None,
-        _plane=PlaneStatistics(density, rings, window, weighting, recorded_power),
+        statistics=statistics,
         _summary=image.summary,
         _traces=Traces(image),
     )
+
+
+def measure_plane(
+    image: Image,
+    *,
+    band: tuple[float, float] | None = None,
+    cycles: tuple[float, float] | None = None,
+    window: Window = "hann",
+    weighting: Weighting = "octave",
+    calibration: Calibration | None = None,
+    detrend: bool = False,
+) -> PlaneStatistics:
+    """The work of `spectrum`, without its units and flags."""
+    check_window(window)
+    check_weighting(weighting)
+    if not isinstance(detrend, bool | np.bool_):
+        raise InputError(f"detrend must be True or False, not {detrend!r}")
+    may_pad = window is not None and not fits_shape(calibration, image.shape)
+    grid = Grid.of(image.shape, image.spacing, pad=may_pad)
+    rings = choose_band(grid, band=band, cycles=cycles)
+    recorded = image_density(image, grid, rings, window=window, detrend=detrend)
+    recorded_power = None if calibration is None else ring_means(recorded.plane, grid)
+    density = apply_calibration(recorded, calibration)
+    return PlaneStatistics(density, rings, window, weighting, recorded_power)
 
 
 def image_density(

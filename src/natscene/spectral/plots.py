@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle
+from matplotlib.ticker import MaxNLocator
 
 from natscene.core.plotting import COLOURS, GREY, axes_or_new, literal
 
@@ -55,7 +56,7 @@ def plot_oriented(oriented: "Oriented", ax: Axes | None) -> Axes:
     ax.plot(np.linspace(0, angle[-1], 181), np.ones(181), GREY, linestyle=":", linewidth=1)
     ax.set_ylim(bottom=0)
     if is_polar:
-        ax.locator_params(axis="y", nbins=4)
+        ax.yaxis.set_major_locator(MaxNLocator(4))
         ax.set_xlabel(f"{label}\nby direction of the wave vector")
     else:
         ax.set(xlabel="direction of the wave vector (degrees)", ylabel=label, xlim=(0, 180))

@@ -40,7 +40,8 @@ class Spectrum(Result):
     weighting: Weighting
     detrend: bool
     calibrated: bool
-    _plane: PlaneStatistics
+    statistics: PlaneStatistics
+    """The unitless numbers behind the attributes; not part of the public interface."""
     _summary: Summary
     _traces: Traces
 
@@ -55,65 +56,65 @@ class Spectrum(Result):
     @property
     def shape(self) -> tuple[int, int]:
         """The image's rows and columns."""
-        return self._plane.grid.shape
+        return self.statistics.grid.shape
 
     @property
     def spacing(self) -> tuple[float, float]:
         """``(dy, dx)``, in ``unit``."""
-        return self._plane.grid.spacing
+        return self.statistics.grid.spacing
 
     @property
     def band(self) -> tuple[float, float]:
         """The limits of the fit and the contrasts."""
-        return self._plane.band.low, self._plane.band.high
+        return self.statistics.band.low, self.statistics.band.high
 
     @property
     def frequency(self) -> np.ndarray:
         """The mean frequency of each ring, from the first out to the corners of the plane."""
-        return rings_of(self._plane.grid).frequency.copy()
+        return rings_of(self.statistics.grid).frequency.copy()
 
     @property
     def ring_counts(self) -> np.ndarray:
         """The cells of `power_2d` in each ring."""
-        return rings_of(self._plane.grid).counts.copy()
+        return rings_of(self.statistics.grid).counts.copy()
 
     @property
     def in_band(self) -> np.ndarray:
         """Whether each ring lies in the band."""
-        index, band = rings_of(self._plane.grid).index, self._plane.band
+        index, band = rings_of(self.statistics.grid).index, self.statistics.band
         return (index >= band.first) & (index <= band.last)
 
     @property
     def power(self) -> np.ndarray:
         """The mean of ``P`` over each ring."""
-        return self._plane.rings.power * self._level
+        return self.statistics.rings.power * self._level
 
     @property
     def fitted_power(self) -> np.ndarray:
         """The fitted power law at each ring."""
-        return self._plane.law.power(self.frequency * self._plane.grid.extent) * self._level
+        return self.statistics.law.power(self.frequency * self.statistics.grid.extent) * self._level
 
     @property
     def shell_power(self) -> np.ndarray:
         """E(k), the variance per unit frequency at each ring. Its exponent is ``α − 1``."""
-        grid = self._plane.grid
+        grid = self.statistics.grid
         return self.power * (self.ring_counts * (grid.cell_area * grid.extent))
 
     @cached_property
     def power_2d(self) -> np.ndarray:
         """``P`` over the whole plane as displayed, with zero frequency at the centre."""
-        whole = self._plane.grid.unfold(self._plane.density.plane)
+        whole = self.statistics.grid.unfold(self.statistics.density.plane)
         return np.multiply(whole, self._level, dtype=np.float64)
 
     @property
     def frequency_x(self) -> np.ndarray:
         """The frequency of each column of `power_2d`."""
-        return np.fft.fftshift(np.fft.fftfreq(self._plane.grid.padded[1], self.spacing[1]))
+        return np.fft.fftshift(np.fft.fftfreq(self.statistics.grid.padded[1], self.spacing[1]))
 
     @property
     def frequency_y(self) -> np.ndarray:
         """The frequency of each row of `power_2d`. It descends, because y points upwards."""
-        return np.fft.fftshift(self._plane.grid.fy)
+        return np.fft.fftshift(self.statistics.grid.fy)
 
     @cached_property
     def coarse_power_2d(self) -> np.ndarray:
@@ -122,7 +123,7 @@ class Spectrum(Result):
         Cells are 1/64 cycle per pixel wide; rows run from ``fy`` = +½ to −½, columns from
         ``fx`` = 0 to ½. An empty cell is NaN.
         """
-        density = self._plane.density
+        density = self.statistics.density
         ratio = density.scale / self._summary.sd if self._is_signed else self._contrast
         logs = coarse_log_means(density.plane, density.grid) + 2 * math.log10(ratio)
         return logs.astype(np.float32)
@@ -130,7 +131,7 @@ class Spectrum(Result):
     @property
     def alpha(self) -> float:
         """The exponent of power, ``P ∝ f^−α``, over the band."""
-        return self._plane.alpha
+        return self.statistics.alpha
 
     @property
     def amplitude_slope(self) -> float:
@@ -140,18 +141,18 @@ class Spectrum(Result):
     @property
     def alpha_ci(self) -> tuple[float, float]:
         """The 95% interval of α for a Gaussian field, widened if the rings scatter more."""
-        reach = _SIGMAS_95 * self._plane.rings.alpha_error
+        reach = _SIGMAS_95 * self.statistics.rings.alpha_error
         return self.alpha - reach, self.alpha + reach
 
     @property
     def fit_rmse(self) -> float:
         """The weighted r.m.s. residual of the fit, in log10 of power."""
-        return float(self._plane.law.rmse)
+        return float(self.statistics.law.rmse)
 
     @property
     def curvature(self) -> float:
         """The growth of the local exponent per octave: positive where the spectrum steepens."""
-        return self._plane.rings.curvature
+        return self.statistics.rings.curvature
 
     @property
     def mean(self) -> float:
@@ -166,27 +167,27 @@ class Spectrum(Result):
     @property
     def band_contrast(self) -> float:
         """``c_r = √∫P/μ²`` (eq. 2.6)."""
-        return float(self._contrast_of(self._plane.rings.band_power))
+        return float(self._contrast_of(self.statistics.rings.band_power))
 
     @property
     def whitened_contrast(self) -> float:
         """``c_w = √∫f²P/μ²``, in cycles per ``unit``."""
-        return float(self._contrast_of(self._plane.sums.whitened)) / self._plane.grid.extent
+        return float(self._contrast_of(self.statistics.sums.whitened)) / self.statistics.grid.extent
 
     @property
     def mean_log_power(self) -> float:
         """The mean of ``log10(P/μ²)`` over the band's cells: the paper's log contrast."""
-        return float(self._relative_log(self._plane.mean_log))
+        return float(self._relative_log(self.statistics.mean_log))
 
     @property
     def anisotropy(self) -> float:
         """The length, 0 to 1, of the mean of ``exp(2iφ)`` over the band, weighted by ``f²P``."""
-        return float(np.minimum(abs(self._plane.mean_direction), 1.0))
+        return float(np.minimum(abs(self.statistics.mean_direction), 1.0))
 
     @property
     def wavevector_angle(self) -> float:
         """Half the angle of that mean, in degrees in [0, 180): 0 for vertical stripes."""
-        direction = self._plane.mean_direction
+        direction = self.statistics.mean_direction
         # Rounded, so that a hair below 0 reads as 0 and not as 179.999….
         return round(math.degrees(math.atan2(direction.imag, direction.real)) / 2, 10) % 180
 
@@ -198,14 +199,14 @@ class Spectrum(Result):
     def oriented(self, width: float = 3) -> Oriented:
         """α and the three contrasts in sectors ``width`` degrees wide, which must divide 180."""
         count = sector_count(width)
-        sums, extent = self._plane.in_sectors(count), self._plane.grid.extent
+        sums, extent = self.statistics.in_sectors(count), self.statistics.grid.extent
         return Oriented(
             angle=np.arange(count) * 180 / count,
             alpha=sums.alpha,
             band_contrast=self._contrast_of(count * sums.power),
             whitened_contrast=self._contrast_of(count * sums.whitened) / extent,
             mean_log_power=self._relative_log(sums.mean_log),
-            relative_contrast=np.sqrt(count * sums.whitened / self._plane.resolved_whitened),
+            relative_contrast=np.sqrt(count * sums.whitened / self.statistics.resolved_whitened),
             width=180 / count,
             band=self.band,
             unit=self.unit,
@@ -215,12 +216,12 @@ class Spectrum(Result):
 
     def scale_break(self) -> ScaleBreak:
         """The two power laws that fit the band best, if they fit clearly better than one."""
-        rings, band = self._plane.rings, self._plane.band
+        rings, band = self.statistics.rings, self.statistics.band
         found = find_break(rings)
         below, above = (self.alpha, self.alpha) if found.is_straight else found.alphas
         power = rings.resolved_power * self._level
         return ScaleBreak(
-            frequency=found.frequency / self._plane.grid.extent,
+            frequency=found.frequency / self.statistics.grid.extent,
             alpha_below=below,
             alpha_above=above,
             unit=self.unit,
@@ -246,13 +247,13 @@ class Spectrum(Result):
 
     @cached_property
     def _diagnosis(self) -> Diagnosis:
-        return self._diagnose(has_empty_cells=math.isnan(self._plane.sums.log))
+        return self._diagnose(has_empty_cells=math.isnan(self.statistics.sums.log))
 
     def _diagnose(self, *, has_empty_cells: bool) -> Diagnosis:
-        density, rings = self._plane.density, self._plane.rings
+        density, rings = self.statistics.density, self.statistics.rings
         raised = {
             "signed": self._is_signed,
-            "no_power": (has_empty_cells or math.isnan(rings.alpha)) and rings.is_known,
+            "no_power": (has_empty_cells or math.isnan(rings.alpha)) and self.statistics.is_known,
             "out_of_range": math.isnan(self._level),
         }
         known = density.flags.union(flag for flag, is_raised in raised.items() if is_raised)
@@ -265,18 +266,18 @@ class Spectrum(Result):
     @property
     def _contrast(self) -> float:
         """The plane's unit of amplitude over μ."""
-        density = self._plane.density
+        density = self.statistics.density
         return math.nan if self._is_signed or density.mean <= 0 else density.scale / density.mean
 
     @property
     def _level(self) -> float:
         """The plane's unit of power, or NaN if powers would overflow or underflow."""
-        scale, (dy, dx) = self._plane.density.scale, self.spacing
+        scale, (dy, dx) = self.statistics.density.scale, self.spacing
         level = (scale * dy) * (scale * dx)
         return level if 1e-280 < level < 1e280 else math.nan
 
     def _contrast_of(self, summed: float | np.ndarray) -> np.ndarray:
-        return self._contrast * np.sqrt(summed / math.prod(self._plane.grid.padded))
+        return self._contrast * np.sqrt(summed / math.prod(self.statistics.grid.padded))
 
     def _relative_log(self, mean_ln: float | np.ndarray) -> np.ndarray:
         dy, dx = self.spacing

@@ -80,11 +80,6 @@ class RingFit:
         rings = self.band.rings
         return np.where(self.recorded_power[rings] > self.resolution, self.power[rings], np.nan)
 
-    @property
-    def is_known(self) -> bool:
-        """False if gaps left too little to estimate the plane."""
-        return not math.isnan(self.band_power)
-
     @cached_property
     def band_power(self) -> float:
         return float((self.power[self.band.rings] * self.design.counts).sum())

@@ -45,15 +45,13 @@ def sector_shares(grid: Grid, band: Band, count: int) -> SectorShares:
     # Edge j is the lower one of sector j mod count. They run from −360° to 360°.
     edges = (np.arange(-2 * count, 2 * count + 1) - 0.5) * (np.pi / count)
     height, width = grid.cycles(0)[1], grid.cycles(1)[1]
-    # An edge cuts one cell for each line of the grid that it crosses.
-    cuts = (count + 2) * ((band.last + 2) * math.hypot(1 / height, 1 / width) + 3)
-    room = len(cells.index) + int(cuts) + count * len(np.flatnonzero(cells.fx == 0)[:2]) * 2
+    # An edge cuts one more cell for each grid line that it crosses, over the band's diameter.
+    cuts = 2 * (band.last + 2) * math.hypot(1 / height, 1 / width) + 2
+    room = len(cells.index) + count * math.ceil(cuts)
     cell, sector, share = np.empty(room, np.uint32), np.empty(room, np.uint16), np.empty(room)
     sectors = (np.arange(len(edges)) % count).astype(np.uint16)
-    used = _share_cells(
-        (cells.fx, cells.fy), (width, height), (np.cos(edges), np.sin(edges), sectors),
-        (cell, sector, share),
-    )  # fmt: skip
+    directions = np.cos(edges), np.sin(edges), sectors
+    used = _share_cells((cells.fx, cells.fy), (width, height), directions, (cell, sector, share))
     return SectorShares(cell[:used], sector[:used], share[:used])
 
 

@@ -41,10 +41,14 @@ class PlaneStatistics:
     def grid(self) -> Grid:
         return self.density.grid
 
+    @property
+    def is_known(self) -> bool:
+        """False if gaps hide the faint parts of the band, on which every logarithm depends."""
+        return "too_few_pixels" not in self.density.flags
+
     @cached_property
     def rings(self) -> RingFit:
         power = ring_means(self.density.plane, self.grid)
-        offset = _PIXEL_RESOLUTION * self.density.mean / self.density.scale
         return RingFit(
             grid=self.grid,
             band=self.band,
@@ -52,7 +56,7 @@ class PlaneStatistics:
             weighting=self.weighting,
             power=power,
             recorded_power=power if self.recorded_power is None else self.recorded_power,
-            resolution=_RING_RESOLUTION + offset * offset,
+            resolution=self._resolution if self.is_known else math.inf,
             variance_factor=self.density.variance_factor,
         )
 
@@ -80,7 +84,8 @@ class PlaneStatistics:
     @cached_property
     def resolved_whitened(self) -> float:
         """``Σ f²P``, or NaN if the whole band is empty."""
-        return math.nan if np.isnan(self.rings.resolved_power).all() else self.sums.whitened
+        floor = self._resolution * self._gain * self.rings.design.cell_count
+        return self.sums.whitened if self.rings.band_power > floor else math.nan
 
     @property
     def mean_direction(self) -> complex:
@@ -93,6 +98,12 @@ class PlaneStatistics:
             self.grid, self.band, count, self._cell_values, weighting=self.weighting, floor=floor
         )
 
+    @property
+    def _resolution(self) -> float:
+        """The power that the rounding of the pixels and of the transform can leave in a ring."""
+        offset = _PIXEL_RESOLUTION * self.density.mean / self.density.scale
+        return _RING_RESOLUTION + offset * offset
+
     @cached_property
     def _gain(self) -> float:
         """The least that a calibration has multiplied the band's power, and its rounding, by."""
@@ -102,5 +113,5 @@ class PlaneStatistics:
 
     @cached_property
     def _cell_values(self) -> tuple[np.ndarray, np.ndarray]:
-        cells = band_cells(self.grid, self.band)
-        return band_values(self.density.plane, cells, _CELL_RESOLUTION * self._gain)
+        floor = _CELL_RESOLUTION * self._gain if self.is_known else math.inf
+        return band_values(self.density.plane, band_cells(self.grid, self.band), floor)

@@ -1,0 +1,175 @@
+"""One image's power spectrum. Every job starts from the pixels and ends with α."""
+
+import logging
+
+import numpy as np
+import scipy.fft
+
+import natscene as ns
+from benchmarks.harness import Race, case
+from natscene.core.threads import thread_count
+
+PHOTOGRAPH = (1024, 1536)
+
+
+def noise(shape):
+    return ns.synth.noise(shape, alpha=2, rng=0)
+
+
+def hann(shape):
+    return np.outer(*(np.sin(np.pi * (np.arange(side) + 0.5) / side) ** 2 for side in shape))
+
+
+def exponent(ring_power, side):
+    """α from the power of rings 0, 1, 2…, over the default band."""
+    k = np.arange(np.clip(side // 16, 2, 8), side // 4 + 1)
+    return -np.polyfit(np.log(k), np.log(ring_power[k]), 1, w=k**-0.5)[0]
+
+
+def numpy_plane(image):
+    """Windowed power, and the frequency along each axis in cycles per shorter side."""
+    window, side = hann(image.shape), min(image.shape)
+    transform = scipy.fft.rfft2(window * (image - np.average(image, weights=window)))
+    fy, fx = np.fft.fftfreq(image.shape[0])[:, None], np.fft.rfftfreq(image.shape[1])
+    return transform.real**2 + transform.imag**2, side * fy, side * fx
+
+
+def ring_power(power, fy, fx):
+    ring = np.rint(np.sqrt(fy**2 + fx**2)).astype(np.intp).ravel()
+    return np.bincount(ring, power.ravel()) / np.maximum(np.bincount(ring), 1)
+
+
+def numpy_alpha(image):
+    """The ten-line script: Hann, rfft2, bincount."""
+    return exponent(ring_power(*numpy_plane(image)), min(image.shape))
+
+
+def powerbox_alpha(image):
+    from powerbox import get_power
+
+    side = min(image.shape)
+    edges = 2 * np.pi * (np.arange(side // 2 + 1) - 0.5).clip(0) / side
+    return exponent(get_power(image, image.shape, bins=edges).power, side)
+
+
+def pysteps_alpha(image):
+    from pysteps.utils.spectral import rapsd
+
+    return exponent(rapsd(image, fft_method=scipy.fft), max(image.shape))
+
+
+def scaleinvariance_alpha(image):
+    """It has spectra along one axis only, so this averages the two axes, with no window."""
+    from scaleinvariance import spectral_hurst
+
+    return 2 + sum(spectral_hurst(image, axis=axis)[0] for axis in (0, 1))
+
+
+def pyfai_job(image):
+    """pyFAI averages over rings; its sparse matrix is built once, and is not timed."""
+    from pyFAI.detectors import Detector
+    from pyFAI.integrator.azimuthal import AzimuthalIntegrator
+
+    logging.getLogger("pyFAI").setLevel(logging.ERROR)
+    (height, width), side, window = image.shape, min(image.shape), hann(image.shape)
+    dy, dx = 1e-3 * side / height, 1e-3 * side / width
+    detector = Detector(dy, dx, max_shape=(height, width // 2 + 1))
+    rings = AzimuthalIntegrator(1e3, (height // 2 + 0.5) * dy, dx / 2, detector=detector)
+    options = {"unit": "r_mm", "radial_range": (-0.5, side // 2 - 0.5), "correctSolidAngle": False}
+
+    def job():
+        transform = scipy.fft.rfft2(window * (image - image.mean()), workers=thread_count())
+        power = np.fft.fftshift(transform.real**2 + transform.imag**2, axes=0)
+        found = rings.integrate1d(power, side // 2, method=("no", "csr", "cython"), **options)
+        return exponent(found.intensity, side)
+
+    job()
+    return job
+
+
+def bare_fft(image):
+    workers = thread_count() if image.size > 1 << 17 else 1
+    return "rfft2", lambda: scipy.fft.rfft2(image, workers=workers)
+
+
+@case("spectrum: α, against a NumPy script", shapes=[PHOTOGRAPH], goal=2)
+def against_script(shape):
+    image = noise(shape)
+    rivals = {"NumPy": lambda: numpy_alpha(image)}
+    return Race(lambda: ns.spectrum(image).alpha, rivals, bare_fft(image))
+
+
+@case("spectrum: α, against powerbox", shapes=[PHOTOGRAPH], goal=10)
+def against_powerbox(shape):
+    image = noise(shape)
+    rivals = {"powerbox": lambda: powerbox_alpha(image)}
+    return Race(lambda: ns.spectrum(image).alpha, rivals, bare_fft(image))
+
+
+@case("spectrum: prime sides, against smooth ones", shapes=[(1021, 1531), (1031, 1543)], goal=0.67)
+def prime_sides(shape):
+    image, smooth = noise(shape), noise(PHOTOGRAPH)
+    return Race(
+        lambda: ns.spectrum(image).alpha, {"1024 x 1536": lambda: ns.spectrum(smooth).alpha}
+    )
+
+
+@case("spectrum: α, against peers")
+def against_peers(shape):
+    image = noise(shape)
+    rivals = {"pyFAI": pyfai_job(image), "scaleinvariance": lambda: scaleinvariance_alpha(image)}
+    if min(shape) <= 1024:  # Beyond, these two take many seconds and are far from the fastest.
+        rivals["powerbox"] = lambda: powerbox_alpha(image)
+        rivals["pysteps"] = lambda: pysteps_alpha(image)
+    return Race(lambda: ns.spectrum(image).alpha, rivals, bare_fft(image))
+
+
+@case("spectrum: with 3° sectors, against without", shapes=[PHOTOGRAPH], goal=0.5)
+def cost_of_sectors(shape):
+    image = noise(shape)
+    rivals = {"spectrum alone": lambda: ns.spectrum(image).alpha}
+    return Race(lambda: ns.spectrum(image).oriented(3), rivals)
+
+
+def numpy_sectors(image, count=60):
+    """The three contrasts and α by sector, giving each cell wholly to the sector of its centre."""
+    power, fy, fx = numpy_plane(image)
+    side, radius = min(image.shape), np.sqrt(fy**2 + fx**2)
+    first, last = np.clip(side // 16, 2, 8), side // 4
+    v, u = np.nonzero((radius >= first - 0.5) & (radius < last + 0.5))
+    power, radius = power[v, u], radius[v, u]
+    sector = np.rint(np.arctan2(-fy[v, 0], fx[u]) * count / np.pi).astype(np.intp) % count
+    sums = [np.bincount(sector, value) for value in (power, power * radius**2, np.log(power))]
+    place, size = sector * (last + 1) + np.rint(radius).astype(np.intp), count * (last + 1)
+    cells = np.bincount(place, minlength=size).reshape(count, -1)[:, first:]
+    totals = np.bincount(place, power, size).reshape(count, -1)[:, first:]
+    k = np.arange(first, last + 1)
+    weights, y = (cells > 0) / k, np.log(np.where(cells > 0, totals, 1) / np.maximum(cells, 1))
+    weights += 1e-12
+    x = np.log(k) - np.average(np.broadcast_to(np.log(k), y.shape), 1, weights, keepdims=True)
+    return sums, -(weights * x * y).sum(axis=1) / (weights * x * x).sum(axis=1)
+
+
+@case("Spectrum.oriented")
+def oriented(shape):
+    image = noise(shape)
+    rivals = {"NumPy": lambda: numpy_sectors(image)}
+    return Race(lambda: ns.spectrum(image).oriented(3), rivals, bare_fft(image))
+
+
+def numpy_break(image):
+    """A least-squares broken line at each of 128 places."""
+    side = min(image.shape)
+    k = np.arange(np.clip(side // 16, 2, 8), side // 4 + 1)
+    x, y, root = np.log(k), np.log(ring_power(*numpy_plane(image))[k]), k**-0.5
+    ramps = np.maximum(x - np.linspace(x[2], x[-3], 128)[:, None], 0)
+    design = np.stack(np.broadcast_arrays(1, x, ramps), axis=1) * root
+    fits = np.linalg.solve(design @ design.transpose(0, 2, 1), (design @ (y * root))[..., None])
+    return fits[(((fits * design).sum(axis=1) - y * root) ** 2).sum(axis=1).argmin()]
+
+
+@case("Spectrum.scale_break")
+def scale_break(shape):
+    image = noise(shape)
+    rivals = {"NumPy": lambda: numpy_break(image)}
+    return Race(lambda: ns.spectrum(image).scale_break(), rivals, bare_fft(image))

@@ -1,0 +1,84 @@
+"""The interval of α, curvature, the scale break, and fits to stored rings."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from pytest import approx
+
+import natscene as ns
+from natscene.spectral.fits import fit_power_law
+from tests.reference.fields import gaussian_field
+from tests.reference.spectra import broken_law, filtered_noise
+
+
+@pytest.fixture(scope="module")
+def fields():
+    return [gaussian_field((128, 128), 2, seed, periodic=True) for seed in range(500)]
+
+
+@pytest.mark.parametrize(
+    ("window", "weighting"),
+    [("hann", "octave"), ("kaiser", "ring"), (None, "octave"), ("hann", "coordinate")],
+)
+def test_the_interval_covers_the_truth(fields, window, weighting):
+    low, high = np.transpose(
+        [ns.spectrum(field, window=window, weighting=weighting).alpha_ci for field in fields]
+    )
+    assert 0.92 <= np.mean((low < 2) & (high > 2)) <= 0.98
+
+
+def test_the_interval_widens_where_the_law_fits_badly():
+    straight, bent = (
+        ns.spectrum(filtered_noise(512, broken_law(1, above, 1 / 16), 0)) for above in (1, 4)
+    )
+    assert np.ptp(bent.alpha_ci) > 2 * np.ptp(straight.alpha_ci)
+
+
+def test_curvature_is_the_growth_of_the_exponent_per_octave():
+    def power(f):
+        return 2 ** (-2 * np.log2(16 * f) - 0.4 / 2 * np.log2(16 * f) ** 2)
+
+    found = [ns.spectrum(filtered_noise(512, power, seed), window=None) for seed in range(6)]
+    assert np.mean([one.curvature for one in found]) == approx(0.4, abs=0.04)
+    assert all("curved" in one.flags for one in found)
+
+
+def test_one_law_has_no_break_and_no_curve(fields):
+    spectra = [ns.spectrum(field) for field in fields[:200]]
+    assert sum("curved" in one.flags for one in spectra) <= 3
+    assert sum("no_break" not in one.scale_break().flags for one in spectra) <= 1
+    found = spectra[0].scale_break()
+    assert np.isnan(found.frequency)
+    assert found.alpha_below == found.alpha_above == spectra[0].alpha
+
+
+def test_a_break_is_found():
+    fields = (filtered_noise(1024, broken_law(2, 3.5, 1 / 32), seed) for seed in range(8))
+    found = [ns.spectrum(ns.Image(field, spacing=2, unit="km")).scale_break() for field in fields]
+    assert np.mean([one.alpha_below for one in found]) == approx(2, abs=0.15)
+    assert np.mean([one.alpha_above for one in found]) == approx(3.5, abs=0.05)
+    assert np.mean([one.wavelength for one in found]) == approx(64, rel=0.1)
+    assert found[0].flags == {"curved"}
+    slopes = -np.diff(np.log(found[0].fitted_power)) / np.diff(np.log(found[0].ring_frequency))
+    assert (slopes[0], slopes[-1]) == approx((found[0].alpha_below, found[0].alpha_above))
+
+
+def test_a_narrow_band_has_no_room_for_a_break(fields):
+    assert "no_break" in ns.spectrum(fields[0], cycles=(10, 12)).scale_break().flags
+
+
+@pytest.mark.parametrize("weighting", ["octave", "ring"])
+def test_stored_rings_give_the_same_fit(fields, weighting):
+    found = ns.spectrum(fields[0], weighting=weighting)
+    law = fit_power_law(
+        *(a[found.in_band] for a in (found.frequency, found.power)), weighting=weighting
+    )
+    assert (law.alpha, law.rmse) == approx((found.alpha, found.fit_rmse))
+    assert_allclose(law.power(found.frequency), found.fitted_power)
+
+
+def test_many_fits_at_once_and_undefined_ones():
+    f = np.array([1.0, 2, 4, 8])
+    law = fit_power_law(f, [100 * f**-2, f - 1], weighting="coordinate", counts=[1, 2, 3, 4])
+    assert_allclose([law.alpha, law.intercept], [[2, np.nan], [2, np.nan]])
+    assert np.isnan(fit_power_law([1], [1], weighting="ring").alpha)
