@@ -1,0 +1,180 @@
+"""Stored values with all that is declared about them, and their reduction to one plane."""
+
+from dataclasses import dataclass, field, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from natscene.colour import COLOUR_NAMES, LUMINANCE, Channel, Encoding, parse_encoding
+from natscene.core.errors import InputError
+from natscene.core.summary import exact_float
+from natscene.image.decoding import Decoding
+from natscene.image.grid import Grid, as_stored, is_labelled, labelled_grid, upright
+
+ASSUMED = frozenset({"assumed_encoding"})
+_SIGNAL_RANGE = (-0.25, 2.0)
+"""A model's output may stray outside [0, 1]; this far out, it is on another scale."""
+
+
+@dataclass(frozen=True, eq=False)
+class Raster:
+    """Pixels as a file or an array stores them."""
+
+    values: np.ndarray
+    """Rows, columns, bands."""
+    colours: int = 1
+    """The leading bands are grey (1), red, green and blue (3), or not colours at all (0)."""
+    has_alpha: bool = False
+    """Whether the band after the colours is opacity."""
+    encoding: Encoding | None = None
+    """None: the values are linear as they are."""
+    white: float | None = None
+    """The value at full scale, where it is not the dtype's."""
+    orientation: int = 1
+    """As in Exif."""
+    missing: np.ndarray | None = None
+    nodata: float | None = None
+    grid: Grid = field(default_factory=Grid)
+    flags: frozenset[str] = frozenset()
+
+    @property
+    def full_scale(self) -> float:
+        dtype = self.values.dtype
+        if self.white is not None or dtype.kind in "bf":
+            return self.white or 1.0
+        return 65535.0 if (dtype.kind, dtype.itemsize) == ("u", 2) else 255.0
+
+    @property
+    def decoding(self) -> Decoding:
+        """To luminance."""
+        if not self.colours:
+            raise InputError(
+                f"it has {self.values.shape[2]} bands that are not declared to be colours; "
+                "choose one with channel=, counting from 0"
+            )
+        return Decoding(self.encoding, self.full_scale, LUMINANCE if self.colours == 3 else (1.0,))
+
+    def choose(self, channel: Channel) -> tuple["Raster", Decoding]:
+        """The bands that ``channel`` needs, and how to weight them."""
+        if channel is None or (isinstance(channel, str) and self.colours != 3):
+            return self, self.decoding
+        band = COLOUR_NAMES.index(channel) if isinstance(channel, str) else channel
+        count = self.colours or self.values.shape[2]
+        if band >= count:
+            raise InputError(f"there is no channel {band}: the last band is {count - 1}")
+        if self.colours == 3:
+            return self, replace(self.decoding, weights=tuple(np.eye(3)[band].tolist()))
+        alone = (
+            self if self.colours else replace(self, values=self.values[..., band, None], colours=1)
+        )
+        return alone, alone.decoding
+
+    def encoded_as(self, encoding: str | float | None) -> "Raster":
+        """With the user's ``encoding=`` in place of what was declared or assumed."""
+        if encoding is None:
+            return self
+        return replace(self, encoding=parse_encoding(encoding), flags=self.flags - ASSUMED)
+
+    def gaps(self, mask: ArrayLike | None, nodata: float | None) -> np.ndarray | None:
+        """Where upright pixels are missing, transparent, masked, or no-data in every colour."""
+        layers = [] if self.missing is None else [self.missing]
+        for value in (self.nodata, nodata):
+            if value is not None:
+                layers.append(_equal_to(self.values[..., : self.colours], value).all(axis=2))
+        if self.has_alpha:
+            layers.append(self.values[..., self.colours] == 0)
+        if mask is not None:
+            shape = upright(self.values, self.orientation).shape[:2]
+            layers.append(as_stored(checked_mask(mask, shape), self.orientation))
+        layers = [layer for layer in layers if layer.any()]
+        return upright(np.logical_or.reduce(layers), self.orientation) if layers else None
+
+    def check_range(self, gaps: np.ndarray | None) -> None:
+        """Refuse to put values through a curve when their scale is evidently another."""
+        kind, size = self.values.dtype.kind, self.values.itemsize
+        if self.encoding is None or self.encoding.curve == 1 or (kind in "bu" and size <= 2):
+            return
+        values = upright(self.values[..., : self.colours], self.orientation)
+        values = values if gaps is None else values[~gaps]
+        if not np.isfinite([values.min(initial=0), values.max(initial=0)]).all():
+            values = values[np.isfinite(values)]
+        low, high = values.min(initial=0), values.max(initial=0)
+        lowest, highest = _SIGNAL_RANGE if kind == "f" else (0, self.full_scale)
+        if low < lowest or high > highest:
+            raise InputError(
+                f"{self.encoding.name} values of type {self.values.dtype.name} run from 0 to "
+                f"{self.full_scale:g}, but these span {low:g} to {high:g}; rescale them, or "
+                'pass encoding="linear" to take them as they are'
+            )
+
+
+def array_raster(array: Any, channel_axis: int | None = None) -> Raster:
+    """A view of an array given in Python. Three bands are colours, and a fourth is opacity."""
+    values = _numbers(array)
+    grid, orientation = Grid(), 1
+    if channel_axis is None:
+        _check_plane(values)
+        values = values[..., None]
+    elif values.ndim == 3 and values.size and channel_axis in range(-3, 3):
+        values = np.moveaxis(values, channel_axis, -1)
+    else:
+        raise InputError(f"channel_axis={channel_axis} does not fit the shape {values.shape}")
+    if is_labelled(array):
+        banded = None if channel_axis is None else array.dims[channel_axis]
+        grid, orientation = labelled_grid(array, *(name for name in array.dims if name != banded))
+    count = values.shape[2]
+    return Raster(
+        np.asarray(values),
+        colours={1: 1, 3: 3, 4: 3}.get(count, 0),
+        has_alpha=count == 4,
+        orientation=orientation,
+        missing=np.ma.getmaskarray(values).any(axis=2) if np.ma.is_masked(values) else None,
+        grid=grid,
+        flags=ASSUMED if values.dtype == np.uint8 else frozenset(),
+    )
+
+
+def _numbers(array: Any) -> np.ndarray:
+    if getattr(array, "mode", None) in ("P", "PA", "CMYK", "YCbCr", "LAB", "HSV"):
+        raise InputError(f"a Pillow image of mode {array.mode} does not hold light; use ns.read")
+    try:
+        values = array if np.ma.isMaskedArray(array) else np.asarray(array)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"expected an array of numbers: {error}") from error
+    if values.dtype.kind == "c":
+        raise InputError("the array is complex; pass its real part or its modulus")
+    if values.dtype.kind not in "buif":
+        hint = "; to open a file, use ns.read" if values.ndim == 0 else f" of {values.dtype}"
+        raise InputError(f"expected an array of numbers, not {type(array).__name__}{hint}")
+    return values
+
+
+def _check_plane(values: np.ndarray) -> None:
+    if values.ndim == 3:
+        raise InputError(
+            f"the array is 3-D, of shape {values.shape}; convert a colour image with "
+            'Image.from_array(a, channel_axis=-1, encoding="srgb")'
+        )
+    if values.ndim != 2 or values.size == 0:
+        raise InputError(f"expected a 2-D array with pixels, not one of shape {values.shape}")
+
+
+def checked_mask(mask: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
+    if np.shape(mask) != shape:
+        raise InputError(f"the mask has shape {np.shape(mask)} and the image {shape}")
+    return np.asarray(mask, dtype=bool)
+
+
+def _equal_to(values: np.ndarray, nodata: float) -> np.ndarray:
+    """Where ``values`` hold ``nodata`` as their dtype would store it."""
+    if not isinstance(nodata, Real):
+        raise InputError(f"nodata must be a number, not {nodata!r}")
+    if values.dtype.kind != "f":
+        return values == nodata
+    largest = float(np.finfo(exact_float(values.dtype)).max)
+    if abs(abs(float(nodata)) / largest - 1) < 1e-5:  # It is often printed to six digits.
+        return np.sign(nodata) * values >= largest * (1 - 1e-5)
+    with np.errstate(over="ignore"):
+        return values == values.dtype.type(nodata)

@@ -1,0 +1,112 @@
+"""How coarsely an image's values were rounded, and whether they were clipped, from a sample."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from natscene.image.decoding import Decoding
+
+_SAMPLE_PIXELS = 2048
+_FEWEST_EVEN_LEVELS = 5
+_FEWEST_CURVED_LEVELS = 32
+
+
+def sample(values: np.ndarray) -> np.ndarray:
+    """A copy of a few thousand pixels on a regular grid."""
+    stride = max(1, math.isqrt(values.shape[0] * values.shape[1] // _SAMPLE_PIXELS))
+    stride += stride > 1 and stride % 2 == 0  # Odd, to miss the period of blocks and gratings.
+    return values[
+        stride // 2 % len(values) :: stride, stride // 2 % values.shape[1] :: stride
+    ].copy()
+
+
+@dataclass(frozen=True, eq=False)
+class Rounding:
+    """A sample of the stored values, with how they were decoded, if they were.
+
+    Each new pixel is the mean of ``averaged`` stored ones, which divides the error's variance.
+    """
+
+    stored: np.ndarray
+    decoding: Decoding | None = None
+    averaged: float = 1.0
+
+    def variance(self, pixels: np.ndarray, sd: float) -> float:
+        """Mean of step²/12 over ``pixels``, each at the step of its own level, divided by sd²."""
+        levels, steps = self._decoded_steps(self.decoding) if self.decoding else _steps(self.stored)
+        met = sample(pixels).astype(float)
+        met = met[np.isfinite(met)]
+        if not levels.size or not met.size or not sd > 0:
+            return 0.0
+        share = np.mean(np.interp(np.sort(met), levels, steps / sd) ** 2) / 12 / self.averaged
+        return min(float(share), 1.0)
+
+    def _decoded_steps(self, decoding: Decoding) -> tuple[np.ndarray, np.ndarray]:
+        """Each sampled pixel's level, and the root sum of squares of what its bands' steps add."""
+        count = len(decoding.weights)
+        stored = self.stored[..., :count]
+        band_steps = _steps(stored[..., int(np.argmax(decoding.weights))])[1]
+        step = np.median(band_steps) if band_steps.size else 0
+        if not step > 0:
+            return np.empty(0), np.empty(0)
+        colours = stored.reshape(-1, count)
+        trials = np.repeat(colours[None], count + 1, axis=0)
+        nudged = np.where(colours >= step, colours - step, colours + step)
+        for band in range(count):
+            trials[band + 1, :, band] = nudged[:, band]
+        light = decoding.plane(trials)[0].astype(float)
+        light = light[:, np.isfinite(light).all(axis=0)]
+        changes = np.abs(light[1:] - light[0])
+        # The three errors of a grey picture kept as colour are one and the same.
+        is_grey = not (np.abs(np.diff(colours.astype(float), axis=1)) > 0).any()
+        steps = changes.sum(axis=0) if is_grey else np.sqrt((changes**2).sum(axis=0))
+        order = np.argsort(light[0], kind="stable")
+        return light[0, order], steps[order]
+
+
+def _steps(stored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Levels of a sampled plane, and the rounding step at each.
+
+    Few levels do not show rounding: an edge or a cascade has few. A ladder of evenly spaced
+    levels does. Without one, whole numbers have the step 1 and floats their closest pair's.
+    """
+    plane = stored.astype(float)
+    plane[np.isinf(plane)] = np.nan
+    levels, counts = np.unique(plane[~np.isnan(plane)], return_counts=True)
+    gaps = np.diff(levels)
+    finest = float(stored.dtype.kind in "ui")
+    if len(levels) >= _FEWEST_EVEN_LEVELS and _varies_both_ways(plane, gaps.min()):
+        # A level seen once may have neighbours that the sample missed.
+        trusted = np.minimum(counts[:-1], counts[1:]) > 1
+        if (steps := _ladder(gaps[trusted])) is not None:
+            return levels[:-1][trusted], steps
+        finest = gaps.min() if len(levels) >= _FEWEST_CURVED_LEVELS else finest
+    return levels[:1], np.full(min(len(levels), 1), finest)
+
+
+def _varies_both_ways(plane: np.ndarray, step: float) -> bool:
+    """False for a ramp or a grating, whose exact levels can look like a ladder."""
+    return bool((np.abs(np.diff(np.diff(plane, axis=0), axis=1)) > step / 2).any())
+
+
+def _ladder(gaps: np.ndarray) -> np.ndarray | None:
+    """The running median of ``gaps`` if they are even, or many and change slowly; else None."""
+    if len(gaps) < _FEWEST_EVEN_LEVELS - 1:
+        return None
+    reach = 3 if len(gaps) >= _FEWEST_CURVED_LEVELS else len(gaps) - 1
+    width = min(2 * reach + 1, len(gaps))
+    first = np.clip(np.arange(len(gaps)) - reach, 0, len(gaps) - width)
+    steps = np.sort(gaps[first[:, None] + np.arange(width)])[:, (width - 1) // 2]
+    tolerance = 0.3 if len(gaps) >= _FEWEST_CURVED_LEVELS else 0.15
+    return steps if np.mean(np.abs(gaps - steps) <= tolerance * steps) >= 0.7 else None
+
+
+def is_piled_up(pixels: np.ndarray, high: float, share: float) -> bool:
+    """Whether the highest value, held by ``share`` of the pixels, is a ceiling.
+
+    It is if the values below it are many, and each far less common.
+    """
+    met = sample(pixels).astype(float)
+    counts = np.unique(met[met < high], return_counts=True)[1]
+    return len(counts) >= 16 and share > 4 * counts[-4:].mean() / met.size

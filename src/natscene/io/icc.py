@@ -1,0 +1,85 @@
+"""ICC profiles, applied by Little CMS."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import imagecodecs
+import numpy as np
+
+from natscene.colour import ADOBE_RGB, SRGB, Encoding, from_cicp, power_law, xyz_to_rec709
+from natscene.core.errors import InputError
+
+_D50 = (0.9642 / 2.7891, 1 / 2.7891)
+_PROBE = np.stack(np.meshgrid(*[np.linspace(0, 1, 9)] * 3, indexing="ij"), axis=-1)
+_RELATIVE_COLORIMETRIC = 1
+_COMMON = (SRGB, from_cicp(12, 13), ADOBE_RGB, power_law(1.0))
+
+
+@dataclass(frozen=True)
+class _Profile(Encoding):
+    profile: bytes = field(default=b"", repr=False)
+    additive: bool = True
+
+    @property
+    def is_separable(self) -> bool:
+        return self.additive
+
+    def decode(self, signal: np.ndarray) -> np.ndarray:
+        light = _to_rec709(self.profile, signal).astype(signal.dtype)
+        return light[..., 1:2] if signal.shape[-1] == 1 else light
+
+
+@lru_cache(maxsize=16)
+def from_profile(profile: bytes) -> Encoding:
+    """The encoding that a grey or RGB profile describes.
+
+    A profile holds its curves and primaries to four or five digits. One that matches a standard
+    that closely stands for the standard, so that all sRGB files give the same numbers.
+    """
+    if profile[16:20] not in (b"RGB ", b"GRAY"):
+        raise InputError("its ICC profile is neither grey nor RGB; pass encoding= to override it")
+    if (tag := _cicp_tag(profile)) and (declared := from_cicp(tag[0], tag[1])):
+        return declared
+    signal = _PROBE if profile[16:20] == b"RGB " else _PROBE[0, 0, :, 2:]
+    try:
+        light = _to_rec709(profile, signal)
+    except imagecodecs.CmsError as error:
+        raise InputError("its ICC profile is damaged; pass encoding= to override it") from error
+    for standard in _COMMON:
+        if standard and np.abs(standard.decode(signal) - light).max() < 1.5e-3:
+            return standard
+    return _Profile("icc", "icc", profile=profile, additive=signal.ndim == 2 or _adds_up(light))
+
+
+def _cicp_tag(profile: bytes) -> bytes:
+    """The code points that profiles for PQ and HLG carry, beside a tone-mapped stand-in."""
+    count = int.from_bytes(profile[128:132])
+    for entry in range(132, min(132 + 12 * count, len(profile)), 12):
+        if profile[entry : entry + 4] == b"cicp":
+            start = int.from_bytes(profile[entry + 4 : entry + 8]) + 8
+            return profile[start : start + 4]
+    return b""
+
+
+def _adds_up(light: np.ndarray) -> bool:
+    summed = light[:, :1, :1] + light[:1, :, :1] + light[:1, :1, :] - 2 * light[0, 0, 0]
+    return bool(np.abs(summed - light).max() < 1e-4)
+
+
+def _to_rec709(profile: bytes, signal: np.ndarray) -> np.ndarray:
+    """A grey file may carry an RGB profile, and a grey profile applies to each band alike."""
+    is_grey = profile[16:20] == b"GRAY"
+    shape = signal.shape if is_grey else (*signal.shape[:-1], 3)
+    pixels = np.ascontiguousarray(np.broadcast_to(signal, shape), np.float32)
+    xyz = imagecodecs.cms_transform(
+        pixels.reshape((1, -1) if is_grey else (1, -1, 3)),
+        profile,
+        imagecodecs.cms_profile("xyz"),
+        colorspace="gray" if is_grey else "rgb",
+        outcolorspace="xyz",
+        outdtype=np.float32,
+        intent=_RELATIVE_COLORIMETRIC,
+    )
+    if is_grey:
+        return np.repeat(xyz[..., 1].reshape(shape), 3 // shape[-1], axis=-1)
+    return np.einsum("...j,ij", xyz.reshape(shape), xyz_to_rec709(_D50))

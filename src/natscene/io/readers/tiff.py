@@ -1,0 +1,211 @@
+"""TIFF, with its stacks and GeoTIFF's grid, through tifffile."""
+
+import logging
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from threading import get_ident
+
+import numpy as np
+import tifffile
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage
+
+from natscene.core.errors import InputError
+from natscene.core.threads import thread_count
+from natscene.image.grid import LATITUDE_LONGITUDE, Grid
+from natscene.image.raster import Raster
+from natscene.io.icc import from_profile
+from natscene.io.limits import check_size
+from natscene.io.options import ReadOptions
+from natscene.io.readers import (
+    Frame,
+    numbered,
+    unpremultiplied,
+    valid_orientation,
+    with_usual_encoding,
+)
+
+_GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
+_JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
+_GDAL_NODATA = 42113
+_GEOGRAPHIC = 2
+_EPSG_UNITS = {9001: "m", 9002: "ft", 9003: "ft", 9036: "km"}
+
+
+def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
+    with _strictly():
+        file = TiffFile(path, is_lsm=False, is_scanimage=False)
+    with file:
+        with _strictly():
+            every_page = [page.aspage() for page in file.pages]
+            stack = file.imagej_metadata or {}
+        if file.is_dng:
+            raise InputError("it is a camera raw file; give it the suffix .dng")
+        pages = _full_pages(every_page)
+        masks = [page for page in every_page if page.is_mask and not page.is_reduced]
+        count = _frame_count(file, pages, stack)
+
+        def load(index: int) -> Raster:
+            page = pages[index if len(pages) == count else 0]
+            check_size(options.max_pixels, page.imagelength, page.imagewidth, _layers(page))
+            with _strictly():
+                values = _values(page) if len(pages) == count else _appended(page, index)
+                raster = _with_gaps(_raster(page, values, options), page, masks[index : index + 1])
+                return replace(raster, grid=_grid(pages[0], stack))
+
+        yield from numbered(count, load)
+
+
+@contextmanager
+def _strictly() -> Iterator[None]:
+    """tifffile logs damage and carries on with what is left: raise instead, and print nothing."""
+    thread, faults = get_ident(), []
+
+    def intercept(record: logging.LogRecord) -> bool:
+        if record.thread == thread and record.levelno >= logging.ERROR:
+            faults.append(record.getMessage())
+        return record.thread != thread
+
+    tifffile.logger().addFilter(intercept)
+    try:
+        yield
+    finally:
+        tifffile.logger().removeFilter(intercept)
+    if faults:
+        raise ValueError(faults[0])
+
+
+def _full_pages(pages: list[TiffPage]) -> list[TiffPage]:
+    """Without thumbnails, overviews and masks."""
+    full = [page for page in pages if not page.is_reduced and not page.is_mask]
+    if pages and not full:
+        raise InputError("it holds only a thumbnail; if it is a raw file, give it its own suffix")
+    return full
+
+
+def _frame_count(file: TiffFile, pages: list[TiffPage], stack: dict) -> int:
+    """A large stack may have one directory, with its frames end to end after the first."""
+    count = int(stack.get("images", len(pages)))
+    if len(pages) == 1 and file.is_shaped:
+        count = max(1, file.series[0].size // pages[0].size)
+    if count <= len(pages):
+        return len(pages)
+    first = pages[0]
+    end = first.dataoffsets[0] + count * first.nbytes
+    if len(pages) > 1 or not first.is_final or end > file.filehandle.size:
+        raise InputError(f"truncated: it does not hold all {count} frames of its stack")
+    return count
+
+
+def _layers(page: TiffPage) -> int:
+    return page.samplesperpixel * page.imagedepth
+
+
+def _values(page: TiffPage) -> np.ndarray:
+    ends = map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))
+    if max(ends) > page.parent.filehandle.size:
+        raise InputError("truncated: the TIFF file ends before its pixels do")
+    if len(page.dataoffsets) < math.prod(page.chunked):
+        raise InputError("damaged: the TIFF file lists too few strips or tiles")
+    return _bands_last(page, page.asarray(maxworkers=min(thread_count(), max(page.maxworkers, 1))))
+
+
+def _appended(page: TiffPage, index: int) -> np.ndarray:
+    file = page.parent
+    file.filehandle.seek(page.dataoffsets[0] + index * page.nbytes)
+    stored = np.dtype(page.dtype).newbyteorder(file.byteorder)
+    return _bands_last(page, file.filehandle.read_array(stored, page.size))
+
+
+def _bands_last(page: TiffPage, values: np.ndarray) -> np.ndarray:
+    if values.dtype.kind not in "buif":
+        raise InputError(f"its pixels are {values.dtype}, not real numbers")
+    planes = values.reshape(-1, page.imagelength, page.imagewidth, page.shaped[-1])
+    bands = planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, -1)
+    return bands.astype(np.uint8) if bands.dtype == bool else bands
+
+
+def _raster(page: TiffPage, values: np.ndarray, options: ReadOptions) -> Raster:
+    white = 2**page.bitspersample - 1 if values.dtype.kind == "u" else None
+    if page.photometric == PHOTOMETRIC.PALETTE:
+        raster = _from_palette(page, values)
+    else:
+        raster = _from_samples(page, values, white)
+    raster = replace(
+        raster,
+        orientation=valid_orientation(page.tags.valueof("Orientation")),
+        flags=frozenset({"jpeg"} if page.compression in _JPEG else ()),
+    )
+    if page.iccprofile and raster.colours and options.encoding is None:
+        return replace(raster, encoding=from_profile(page.iccprofile))
+    return with_usual_encoding(raster)
+
+
+def _from_palette(page: TiffPage, indices: np.ndarray) -> Raster:
+    if page.parent.is_imagej:  # There the map is only a way to display measured values.
+        return Raster(indices[..., :1])
+    entries = np.asarray(page.colormap)
+    colours = (entries >> 8 if entries.max() > 255 else entries).T.astype(np.uint8)
+    values = np.dstack([colours.take(indices[..., 0], axis=0), indices[..., 1:2]])
+    return Raster(values, 3, values.shape[2] == 4 and _is_alpha(page.extrasamples))
+
+
+def _from_samples(page: TiffPage, values: np.ndarray, white: int | None) -> Raster:
+    is_converted = page.compression in _JPEG and page.planarconfig == 1
+    if page.photometric == PHOTOMETRIC.RGB or (
+        page.photometric == PHOTOMETRIC.YCBCR and is_converted
+    ):
+        colours = 3
+    elif page.photometric in _GREY:
+        colours = 1
+    else:
+        model = getattr(page.photometric, "name", page.photometric)
+        raise InputError(
+            f"its colour model, {model}, is not supported".replace("SEPARATED", "CMYK")
+        )
+    if page.photometric == PHOTOMETRIC.MINISWHITE:
+        if white is None:
+            raise InputError("min-is-white is supported only for unsigned whole numbers")
+        values[..., 0] = white - values[..., 0]
+    has_alpha = values.shape[2] == colours + 1 and _is_alpha(page.extrasamples)
+    if values.shape[2] > colours + has_alpha:
+        return Raster(values, 0, white=white)
+    raster = Raster(values, colours, has_alpha, white=white)
+    return unpremultiplied(raster) if EXTRASAMPLE.ASSOCALPHA in page.extrasamples else raster
+
+
+def _is_alpha(extra_samples: tuple[int, ...]) -> bool:
+    return EXTRASAMPLE.UNSPECIFIED not in extra_samples
+
+
+def _with_gaps(raster: Raster, page: TiffPage, masks: list[TiffPage]) -> Raster:
+    if (declared := page.tags.valueof(_GDAL_NODATA)) is not None:
+        raster = replace(raster, nodata=float(declared.replace(",", ".")))
+    for mask in masks:
+        if (mask.imagelength, mask.imagewidth) == raster.values.shape[:2]:
+            raster = replace(raster, missing=_values(mask)[..., 0] == 0)
+    return raster
+
+
+def _grid(page: TiffPage, stack: dict) -> Grid:
+    return _map_grid(page) if page.is_geotiff or 33550 in page.tags else _imagej_grid(page, stack)
+
+
+def _map_grid(page: TiffPage) -> Grid:
+    keys = page.geotiff_tags or {}
+    if keys.get("GTModelTypeGeoKey") == _GEOGRAPHIC:
+        return LATITUDE_LONGITUDE
+    is_projected = "ProjectedCSTypeGeoKey" in keys
+    unit = _EPSG_UNITS.get(keys.get("ProjLinearUnitsGeoKey", 9001 if is_projected else 0))
+    if (scale := page.tags.valueof("ModelPixelScaleTag")) is not None:
+        return Grid((abs(scale[1]), abs(scale[0])), unit)
+    if (matrix := page.tags.valueof("ModelTransformationTag")) is not None:
+        columns, rows = np.reshape(matrix, (4, 4))[:2, :2].T
+        return Grid((math.hypot(*rows), math.hypot(*columns)), unit)
+    return Grid()
+
+
+def _imagej_grid(page: TiffPage, stack: dict) -> Grid:
+    return Grid()
