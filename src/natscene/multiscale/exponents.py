@@ -1,0 +1,55 @@
+"""From tables of log moments to τ, ρ and β. Every function works over leading axes."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from natscene.multiscale.log_poisson import fit_beta
+
+_FLAT = 1e-7
+"""A logarithm whose SD over the scales is below this varies only by rounding error."""
+
+
+@dataclass(frozen=True)
+class Exponents:
+    """``tau`` and ``rho`` have the orders on their last axis."""
+
+    tau: np.ndarray
+    rho: np.ndarray
+    tau2: np.ndarray
+    beta: np.ndarray
+    chi2: np.ndarray
+
+
+def fit_exponents(
+    log_moments: np.ndarray, scales: np.ndarray, orders: np.ndarray, *, weights: ArrayLike = 1.0
+) -> Exponents:
+    """The exponents of ``log_moments[..., scale, order]``; ``orders`` includes 2."""
+    second = orders.tolist().index(2)
+    tau = slopes(np.log(scales), log_moments)
+    rho = slopes(log_moments[..., second], log_moments)
+    return Exponents(tau, rho, tau[..., second], *fit_beta(orders, rho, weights=weights))
+
+
+def slopes(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Least-squares slopes of ``y[..., scale, order]`` on ``x[..., scale]``.
+
+    A slope is NaN where ``x`` does not vary, or where either is not finite at some scale.
+    """
+    count = x.shape[-1]
+    with np.errstate(invalid="ignore"):
+        centred = x - x.sum(axis=-1, keepdims=True) / count
+        spread = (centred * centred).sum(axis=-1, keepdims=True)
+        spread[~(spread > count * _FLAT**2)] = np.nan
+        slope = np.einsum("...s,...so->...o", centred / spread, y - y[..., :1, :])
+    slope[np.isinf(slope)] = np.nan
+    return slope
+
+
+def mean_of_directions(log_moments: np.ndarray) -> np.ndarray:
+    """``ln`` of the mean of the moments in ``log_moments[..., direction, scale, order]``."""
+    first, last = log_moments[..., 0, :, :], log_moments[..., -1, :, :]
+    with np.errstate(invalid="ignore"):
+        return first if log_moments.shape[-3] == 1 else np.logaddexp(first, last) - math.log(2)

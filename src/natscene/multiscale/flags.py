@@ -1,0 +1,78 @@
+"""The flags of a multiscaling result, and the verdict that they decide."""
+
+import math
+
+import numpy as np
+
+from natscene.multiscale import singular_flags
+from natscene.multiscale.log_poisson import BETA_LIMIT, modulation_rate
+from natscene.multiscale.options import DEFAULT_ORDERS
+
+FLAG_MEANINGS = {
+    "gaussian": "Pixel differences have tails no heavier than noise, which also fits the law.",
+    "quantised": "Pixel differences are mostly single grey levels, so rounding sets the moments.",
+    "poor_fit": "The ESS exponents do not follow the log-Poisson law.",
+    "at_bound": "The best β is at an end of the range searched, 0 or 2.",
+    "inadmissible": "β is 1 or more, or D∞ lies outside 0 to 2: no log-Poisson process has them.",
+    "few_orders": "β needs one defined order besides 0, 1 and 2, and a test of its fit needs two.",
+    "no_scaling": "The second moment is zero or the same at every scale, so ρ and β are undefined.",
+    "no_windows": "At some scale every window touches a missing pixel, so the moments are undefined.",
+    "zero_windows": "Some windows are perfectly flat, so negative orders are undefined.",
+    "one_direction": "One direction has no scaling of its own, so its β is undefined.",
+    "one_edge": "One small patch of the image carries over half of the highest moment.",
+    "small_image": "The largest scale exceeds a quarter of the image, which biases the exponents.",
+    "no_interval": "Too few parts of the image, or of the set, have structure to give an interval.",
+    "one_image": "One image carries over half of the set's highest moment.",
+    "left_out": "Images or directions whose moments are undefined were left out of the set.",
+    "unscreened": "The set came without its images' flags, so it may be noise.",
+    **singular_flags.FLAG_MEANINGS,
+}
+
+AGAINST_VERDICT = frozenset(
+    "gaussian quantised poor_fit at_bound inadmissible few_orders no_scaling no_windows "  # noqa: SIM905
+    "unscreened".split()
+)
+GOOD_CHI2 = 1.3
+
+
+def informative(orders: np.ndarray, rho: np.ndarray) -> list[float]:
+    """The orders that have a ρ and at which the law depends on β."""
+    return [p for p in orders[~np.isnan(rho)].tolist() if p not in (0, 1, 2)]
+
+
+def chi2_limit(orders: list[float]) -> float:
+    """The largest χ² of a good fit: 1.3 for the default orders, and as large as ρ² for others."""
+
+    def size(orders: list[float] | range) -> float:
+        return math.hypot(*(2 * p - 4 * (1 - 0.5**p) for p in orders))  # The law at β = ½.
+
+    ratio = size(orders) / size(DEFAULT_ORDERS[2:])
+    return GOOD_CHI2 * ratio * ratio
+
+
+def fit_flags(
+    log_moments: np.ndarray,
+    orders: np.ndarray,
+    rho: np.ndarray,
+    beta: float,
+    tau2: float,
+    chi2: float,
+) -> dict[str, bool]:
+    """What a table of moments, which includes order 2, and its fit say of themselves."""
+    second = orders.tolist().index(2)
+    undefined = np.isnan(log_moments)
+    no_windows, has_rho = undefined[:, second], not math.isnan(rho[second])
+    used = informative(orders, rho)
+    return {
+        "no_windows": no_windows.any(),
+        "zero_windows": undefined[~no_windows].any(),
+        "no_scaling": not (has_rho or no_windows.any()),
+        "few_orders": has_rho and len(used) < 2,
+        "poor_fit": chi2 > chi2_limit(used) and len(used) > 0,
+        "at_bound": beta < 1e-3 or beta == BETA_LIMIT,
+        "inadmissible": not (math.isnan(beta) or 0 <= modulation_rate(beta, tau2) <= 2),
+    }
+
+
+def raised(flags: dict[str, bool]) -> frozenset[str]:
+    return frozenset(flag for flag, is_raised in flags.items() if is_raised)

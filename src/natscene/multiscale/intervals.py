@@ -1,0 +1,76 @@
+"""95% intervals for β, τ₂ and D∞, from fits to resampled moments."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from natscene.multiscale.log_poisson import BETA_LIMIT
+
+Interval = tuple[float, float]
+UNDEFINED = math.nan, math.nan
+_LEAST_BLOCKS = 4
+_CIRCLE = np.exp(2j * np.pi * np.arange(64) / 64)
+
+
+@dataclass(frozen=True)
+class Intervals:
+    beta: Interval = UNDEFINED
+    tau2: Interval = UNDEFINED
+    d_inf: Interval = UNDEFINED
+
+
+def jackknife_intervals(
+    beta: float, tau2: float, betas: np.ndarray, tau2s: np.ndarray
+) -> Intervals:
+    """Student intervals from the fits with each block left out in turn.
+
+    D∞ is far from linear in β, so its interval is its range over the ellipse of (β, τ₂).
+    """
+    blocks = len(betas)
+    if blocks < _LEAST_BLOCKS:
+        return Intervals()
+    reach = _student_quantile(blocks - 1) * math.sqrt((blocks - 1) / blocks)
+    beta_shifts = reach * (betas - betas.sum() / blocks)
+    tau2_shifts = reach * (tau2s - tau2s.sum() / blocks)
+    beta_error, tau2_error = math.hypot(*beta_shifts.tolist()), math.hypot(*tau2_shifts.tolist())
+    tau2_ci = tau2 - tau2_error, tau2 + tau2_error
+    if math.isnan(beta + beta_error):
+        return Intervals(tau2=tau2_ci)
+    correlation = (beta_shifts * tau2_shifts).sum() / (beta_error * tau2_error or 1)
+    lag = complex(correlation, math.sqrt(max(1 - correlation**2, 0)))
+    dimensions = _dimensions(
+        np.append(np.maximum(beta + beta_error * _CIRCLE.real, 0), beta),
+        np.append(tau2 + tau2_error * (_CIRCLE * lag).real, tau2),
+    )
+    return Intervals(
+        (max(beta - beta_error, 0.0), min(beta + beta_error, BETA_LIMIT)),
+        tau2_ci,
+        (float(dimensions.min()), float(dimensions.max())) if beta < 1 else UNDEFINED,
+    )
+
+
+def percentile_intervals(beta: float, betas: np.ndarray, tau2s: np.ndarray) -> Intervals:
+    """The central 95% of the fits to bootstrap resamples."""
+    d_inf_ci = _central(_dimensions(betas, tau2s)) if beta < 1 else UNDEFINED
+    return Intervals(_central(betas), _central(tau2s), d_inf_ci)
+
+
+def _dimensions(betas: np.ndarray, tau2s: np.ndarray) -> np.ndarray:
+    """D∞, which runs off to infinity as β reaches 1."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return 2 + tau2s / np.maximum(1 - betas, 0) ** 2
+
+
+def _central(values: np.ndarray) -> Interval:
+    if len(values) == 0 or np.isnan(values).any():
+        return UNDEFINED
+    ranked, outside = np.sort(values), int(0.025 * (len(values) - 1))
+    return float(ranked[outside]), float(ranked[-1 - outside])
+
+
+def _student_quantile(degrees: int) -> float:
+    """Student's 97.5% point by Fisher's expansion: within 0.2% from 3 degrees of freedom."""
+    return (
+        1.95996 + 2.37227 / degrees + 2.8225 / degrees**2 + 2.556 / degrees**3 + 1.59 / degrees**4
+    )

@@ -1,0 +1,57 @@
+"""Defaults and checks for scales and orders."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from natscene.core.errors import InputError
+
+DEFAULT_SCALES = range(8, 26)
+DEFAULT_ORDERS = range(1, 8)
+MOST_ORDERS = 1000
+HIGHEST_ORDER = 1000
+
+
+def check_scales(scales: ArrayLike | None, *, limit: float = np.inf) -> np.ndarray:
+    """``scales`` as distinct whole numbers of pixels from 1 to ``limit``, in the order given."""
+    if scales is None:
+        return np.arange(DEFAULT_SCALES.start, DEFAULT_SCALES.stop)
+    values = _distinct_numbers("scales", scales, most=min(limit, 1e6))
+    if np.any(values < 1) or np.any(values % 1):
+        raise InputError("scales must be whole numbers of pixels, at least 1")
+    if values.max() > limit:
+        raise InputError(
+            f"the scale {values.max():g} is too large for this image: scales go up to a quarter "
+            f"of its side (or {DEFAULT_SCALES[-1]} on a small image), here {limit} pixels"
+        )
+    return values.astype(np.int64)
+
+
+def check_orders(orders: ArrayLike | None) -> np.ndarray:
+    """``orders`` as distinct floats, in the order given."""
+    if orders is None:
+        return np.arange(DEFAULT_ORDERS.start, DEFAULT_ORDERS.stop, dtype=np.float64)
+    values = _distinct_numbers("orders", orders, most=MOST_ORDERS)
+    if np.abs(values).max() > HIGHEST_ORDER:
+        raise InputError(f"orders must lie between −{HIGHEST_ORDER} and {HIGHEST_ORDER}")
+    return values
+
+
+def with_second_order(orders: np.ndarray) -> np.ndarray:
+    """Every exponent refers to order 2, so it is measured last where it was not asked for."""
+    return orders if 2 in orders.tolist() else np.append(orders, 2.0)
+
+
+def _distinct_numbers(name: str, given: ArrayLike, *, most: float) -> np.ndarray:
+    if isinstance(given, range) and given[int(most) :]:
+        raise InputError(f"too many {name}, or too large: at most {most:.0f} can be measured here")
+    try:
+        values = np.atleast_1d(given).astype(np.float64, casting="same_kind")
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be a sequence of numbers, not {given!r:.60}") from None
+    if values.ndim != 1 or values.size == 0 or not np.isfinite(values).all():
+        raise InputError(f"{name} must be a flat sequence of finite numbers, and not empty")
+    if len(set(values.tolist())) < values.size:
+        raise InputError(f"{name} must not repeat a value")
+    if values.size > most:
+        raise InputError(f"too many {name}, or too large: at most {most:.0f} can be measured here")
+    return values
