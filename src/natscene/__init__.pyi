@@ -5,6 +5,8 @@ from .image import Image as Image
 from .io.reading import read as read
 from .io.writing import write as write
 from .multiscale.estimate import multiscaling as multiscaling
+from .multiscale.normalised import normalised_scaling as normalised_scaling
+from .multiscale.normalised import select_by_chi2 as select_by_chi2
 from .multiscale.pooling import pool as pool
 from .multiscale.result import Multiscaling as Multiscaling
 from .multiscale.singular import singularities as singularities

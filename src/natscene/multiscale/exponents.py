@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from natscene.core.kernels import kernel
 from natscene.multiscale.log_poisson import fit_beta
 
 _FLAT = 1e-7
@@ -53,3 +54,21 @@ def mean_of_directions(log_moments: np.ndarray) -> np.ndarray:
     first, last = log_moments[..., 0, :, :], log_moments[..., -1, :, :]
     with np.errstate(invalid="ignore"):
         return first if log_moments.shape[-3] == 1 else np.logaddexp(first, last) - math.log(2)
+
+
+def weighted_sums(weights: np.ndarray, parts: np.ndarray) -> np.ndarray:
+    """``weights @ parts`` over the first axis of ``parts``, the same for any number of threads."""
+    sums = np.zeros((len(weights), math.prod(parts.shape[1:])))
+    _add_weighted(
+        weights, np.array(parts, np.float64, order="C").reshape(len(parts), sums.shape[1]), sums
+    )
+    return sums.reshape(len(weights), *parts.shape[1:])
+
+
+@kernel
+def _add_weighted(weights: np.ndarray, parts: np.ndarray, sums: np.ndarray) -> None:
+    for row in range(len(weights)):
+        for part in range(len(parts)):
+            weight = weights[row, part]
+            for column in range(parts.shape[1]):
+                sums[row, column] += weight * parts[part, column]

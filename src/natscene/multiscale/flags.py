@@ -1,9 +1,11 @@
 """The flags of a multiscaling result, and the verdict that they decide."""
 
 import math
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from natscene.core.errors import InputError
 from natscene.multiscale import singular_flags
 from natscene.multiscale.log_poisson import BETA_LIMIT, modulation_rate
 from natscene.multiscale.options import DEFAULT_ORDERS
@@ -33,6 +35,8 @@ AGAINST_VERDICT = frozenset(
     "unscreened".split()
 )
 GOOD_CHI2 = 1.3
+_NOISE = "gaussian", "quantised"
+_INHERITED = frozenset({"assumed_encoding", "gaps", "jpeg", "saturated", "small_image"})
 
 
 def informative(orders: np.ndarray, rho: np.ndarray) -> list[float]:
@@ -72,6 +76,19 @@ def fit_flags(
         "at_bound": beta < 1e-3 or beta == BETA_LIMIT,
         "inadmissible": not (math.isnan(beta) or 0 <= modulation_rate(beta, tau2) <= 2),
     }
+
+
+def pooled_flags(flags: Sequence[Collection[str]] | None, shares: np.ndarray) -> frozenset[str]:
+    """A set inherits a doubt about its input from any image, and "noise" from half its weight."""
+    if flags is None:
+        return frozenset({"unscreened"})
+    if len(flags) != len(shares):
+        raise InputError(f"flags must hold the flags of each of the {len(shares)} images")
+    gaussian, quantised = (np.array([flag in own for own in flags]) for flag in _NOISE)
+    inherited = _INHERITED & frozenset().union(*flags)
+    if shares[gaussian | quantised].sum() < 0.5 - 1e-9:
+        return inherited
+    return inherited | raised({"gaussian": gaussian.any(), "quantised": quantised.any()})
 
 
 def raised(flags: dict[str, bool]) -> frozenset[str]:

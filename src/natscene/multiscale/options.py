@@ -41,6 +41,14 @@ def with_second_order(orders: np.ndarray) -> np.ndarray:
     return orders if 2 in orders.tolist() else np.append(orders, 2.0)
 
 
+def column_of(orders: np.ndarray, order: float) -> int:
+    """The place of one order among those that were measured."""
+    matches = np.flatnonzero(np.abs(orders - order) < 1e-9)
+    if matches.size == 0:
+        raise InputError(f"order {order} was not measured; add it to orders")
+    return int(matches[0])
+
+
 def _distinct_numbers(name: str, given: ArrayLike, *, most: float) -> np.ndarray:
     if isinstance(given, range) and given[int(most) :]:
         raise InputError(f"too many {name}, or too large: at most {most:.0f} can be measured here")

@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from natscene.core.errors import InputError
 from natscene.core.results import Result
 from natscene.multiscale import plots
 from natscene.multiscale.exponents import Exponents, slopes
 from natscene.multiscale.flags import AGAINST_VERDICT, fit_flags, raised
 from natscene.multiscale.intervals import Interval, Intervals
 from natscene.multiscale.log_poisson import RIVALS, modulation_rate
-from natscene.multiscale.options import with_second_order
+from natscene.multiscale.options import column_of, with_second_order
 from natscene.multiscale.variables import VARIABLES
 
 if TYPE_CHECKING:
@@ -129,11 +128,7 @@ class Multiscaling(Result):
 
     def log_moment(self, order: float) -> np.ndarray:
         """``ln M_p`` at each scale, for one of the measured orders or for order 2."""
-        measured = with_second_order(self.orders).tolist()
-        matches = [column for column, p in enumerate(measured) if math.isclose(p, order)]
-        if not matches:
-            raise InputError(f"order {order} was not measured; add it to orders")
-        return self.tables[0, :, matches[0]]
+        return self.tables[0, :, column_of(with_second_order(self.orders), order)]
 
     def ess(self, reference: float = 2) -> np.ndarray:
         """ρ(p, q) for each order: the slope of ``ln M_p`` on ``ln M_q`` (1998 eq. 3)."""

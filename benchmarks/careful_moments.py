@@ -1,0 +1,72 @@
+"""Multiscaling in careful NumPy: the rival, since no package does this job.
+
+One cumulative sum per direction, one subtraction per scale, powers by in-place multiplication.
+"""
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+
+SCALES = np.arange(8, 26)
+ORDERS = np.arange(1, 8)
+
+
+def careful_multiscaling(image, variable="both", scales=SCALES, orders=ORDERS):
+    """The β of a 2-D array that has no gaps."""
+    return careful_beta(np.log(careful_moments(image, variable, scales, orders)), orders)
+
+
+def careful_moments(image, variable="both", scales=SCALES, orders=ORDERS):
+    """M[scale, order]."""
+    image = np.asarray(image, dtype=np.float64)
+    if variable == "both":
+        windows = [_line_sums(image, axis, scales) for axis in (1, 0)]
+    else:
+        windows = [_box_sums(image, variable, scales)]
+    whole = np.array_equal(orders, np.arange(1, len(orders) + 1))
+    powers = _whole_powers if whole else _any_powers
+    means = np.mean([[powers(sums, orders) for sums in each] for each in windows], axis=0)
+    return means / np.power.outer(
+        np.asarray(scales) ** (1.0 if variable == "both" else 2.0), orders
+    )
+
+
+def careful_beta(log_moments, orders=ORDERS):
+    second = log_moments[:, list(orders).index(2)]
+    second = second - second.mean()
+    rho, orders = second @ log_moments / (second @ second), np.asarray(orders)
+
+    def chi2(beta):
+        return np.sum((rho - orders / (1 - beta) + (1 - beta**orders) / (1 - beta) ** 2) ** 2)
+
+    return minimize_scalar(chi2, bounds=(0, 2), method="bounded").x
+
+
+def _line_sums(image, axis, scales):
+    shape = list(image.shape)
+    running = np.moveaxis(np.zeros(shape), axis, 0)
+    np.cumsum(np.moveaxis(np.diff(image, axis=axis) ** 2, axis, 0), axis=0, out=running[1:])
+    return (running[scale:] - running[:-scale] for scale in scales)
+
+
+def _box_sums(image, variable, scales):
+    if variable == "gradient":
+        across, down = image[1:-1, 2:] - image[1:-1, :-2], image[2:, 1:-1] - image[:-2, 1:-1]
+        image = np.sqrt(across * across + down * down) / 2
+    running = np.pad(image.cumsum(axis=0).cumsum(axis=1), ((1, 0), (1, 0)))
+    for scale in scales:
+        bands = running[scale:] - running[:-scale]
+        yield bands[:, scale:] - bands[:, :-scale]
+
+
+def _whole_powers(sums, orders):
+    power, means = sums.copy(order="K"), [sums.mean()]
+    for _ in orders[1:]:
+        power *= sums
+        means.append(power.mean())
+    return means
+
+
+def _any_powers(sums, orders):
+    """One logarithm, then one exponential for each order."""
+    logs, power = np.log(sums, out=sums), np.empty_like(sums)
+    return [np.exp(np.multiply(logs, order, out=power), out=power).mean() for order in orders]
