@@ -7,6 +7,8 @@ import typer
 
 import natscene
 from natscene.cli import terminal
+from natscene.cli.analyze import analyze
+from natscene.cli.information_gain import information_gain
 from natscene.core import compiling
 from natscene.core.errors import InputError
 
@@ -17,6 +19,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(analyze)
+app.command()(information_gain)
 
 
 def _show_version(asked: bool) -> None:

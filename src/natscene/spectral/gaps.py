@@ -12,6 +12,7 @@ from natscene.spectral.density import Density, measure_density
 from natscene.spectral.gaps_fill import Filler
 from natscene.spectral.gaps_transfer import Transfer, measure_transfer
 from natscene.spectral.grid import Grid
+from natscene.spectral.rings import ring_means, rings_of
 from natscene.spectral.windows import Window, taper
 
 # Squared differences grow by this factor from 2 to 8 pixels apart when α is about 2.7.
@@ -20,6 +21,7 @@ _SAMPLED_LINES = 128
 _NEGLIGIBLE_SHARE = 2e-4  # Of the window's energy: gaps this small need no correction.
 _FEWEST_PIXELS = MIN_SIDE**2 // 4
 _MOST_VARIANCE_FACTOR = 16  # Beyond this in any ring of the band, α is biased as well as vague.
+_TOO_FEW = frozenset({"too_few_pixels"})
 _ROUNDING = 1e-12  # What is left of a perfect plane, in standard deviations.
 
 
@@ -56,7 +58,8 @@ def gap_density(
 ) -> Density:
     """An estimate of the density that ``image`` would have without its gaps.
 
-    Where they leave too little of the band, the plane is NaN, flagged ``too_few_pixels``.
+    Where they leave too little for α, it is flagged ``too_few_pixels``; where too little even for
+    the contrasts, the plane is NaN.
     """
     if image.summary.count < _FEWEST_PIXELS:
         return _unknown(image, grid)
@@ -74,10 +77,15 @@ def gap_density(
         return density
     transfer = measure_transfer(density.plane, grid, field.filler, weights, field.seed)
     factor = _variance_factor(transfer, seen_peak / peak)
-    if not factor[band.rings].max() < _MOST_VARIANCE_FACTOR:
-        return _unknown(image, grid)
     plane = np.multiply(density.plane, transfer.gain, order="C", dtype=density.plane.dtype)
-    return replace(density, plane=plane, variance_factor=factor)
+    density = replace(density, plane=plane, variance_factor=factor)
+    if factor[band.rings].max() < _MOST_VARIANCE_FACTOR:
+        return density
+    return (
+        replace(density, flags=_TOO_FEW)
+        if _keeps_contrast(density, band)
+        else _unknown(image, grid)
+    )
 
 
 @dataclass(frozen=True)
@@ -173,6 +181,15 @@ def _variance_factor(transfer: Transfer, typical_weight: float) -> np.ndarray:
     return np.maximum(lost, 1) * (1 + probe_noise)
 
 
+def _keeps_contrast(density: Density, band: Band) -> bool:
+    """Whether the rings that hold the power are well known, as a grating's is in its gaps."""
+    rings = rings_of(density.grid)
+    power = (ring_means(density.plane, density.grid) * rings.counts)[band.rings]
+    information = 1 / np.asarray(density.variance_factor)[band.rings]
+    weightings = power, power * rings.index[band.rings] ** 2
+    return all((information * each).sum() > each.sum() / 4 for each in weightings)
+
+
 def _unknown(image: Image, grid: Grid) -> Density:
-    plane, flags = np.full(grid.plane_shape, np.nan), frozenset({"too_few_pixels"})
-    return Density(grid, plane, image.summary.mean, image.summary.sd, flags)
+    plane = np.full(grid.plane_shape, np.nan)
+    return Density(grid, plane, image.summary.mean, image.summary.sd, _TOO_FEW)

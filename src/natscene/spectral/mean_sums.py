@@ -1,0 +1,172 @@
+"""The sums behind the mean spectrum of a set: accumulate, merge, compute."""
+
+import copy
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from natscene.core.errors import InputError
+from natscene.core.kernels import kernel
+from natscene.image import ImageLike, as_image
+from natscene.spectral.bands import Band
+from natscene.spectral.cells import band_cells
+from natscene.spectral.density import Calibration
+from natscene.spectral.estimate import spectrum
+from natscene.spectral.fits import Weighting
+from natscene.spectral.grid import Grid
+from natscene.spectral.mean import EXAMPLE_ANGLE, Average, MeanSpectrum
+from natscene.spectral.members import Member, Roll
+from natscene.spectral.rings import rings_of
+from natscene.spectral.sectors import sector_count, sector_shares
+from natscene.spectral.windows import Window
+
+_EXAMPLES = 5
+_COLUMNS = (
+    *("alpha", "fit_rmse", "rms_contrast"),
+    *("band_contrast", "whitened_contrast", "mean_log_power"),
+)
+
+
+@dataclass
+class _Moments:
+    """Sums of some values, of their logarithms and of the squares of those, as three rows.
+
+    One image's values are kept as they are until a second comes, which saves sending three copies.
+    """
+
+    values: np.ndarray
+    unit: float
+    sums: np.ndarray | None = None
+
+    def merge(self, other: "_Moments") -> None:
+        if other.sums is None:
+            other.add_to(self.totals())
+        else:
+            self.totals()[:] += other.sums
+
+    def totals(self) -> np.ndarray:
+        if self.sums is None:
+            self.sums = np.zeros((3, *self.values.shape))
+            self.add_to(self.sums)
+        return self.sums
+
+    def add_to(self, sums: np.ndarray) -> None:
+        values = self.values.ravel()
+        logs = np.log(values, out=np.full_like(values, np.nan), where=values > 0)
+        _add_moments(values, logs, self.unit, sums.reshape(3, -1))
+
+    def average(self, count: int) -> Average:
+        mean, log_mean, log_square = self.totals() / count
+        spread = np.maximum(log_square - log_mean**2, 0) * (count / (count - 1 or math.nan))
+        return Average(mean, log_mean / math.log(10), np.sqrt(spread) / math.log(10))
+
+
+@dataclass
+class SpectrumSums:
+    """What `mean_spectrum` accumulates. ``SpectrumSums()`` is the empty set.
+
+    Besides a few numbers for each image and sector, it holds three planes, whatever the set's size.
+    """
+
+    roll: Roll = field(default_factory=Roll)
+    _settings: tuple[Weighting, float] = ("octave", 0.0)
+    _moments: list[_Moments] = field(default_factory=list)
+    """Of the plane, the rings and the sectors."""
+    _rows: list[np.ndarray] = field(default_factory=list)
+    _examples: list[np.ndarray] = field(default_factory=list)
+
+    @classmethod
+    def of(
+        cls,
+        image: ImageLike,
+        *,
+        name: str = "image",
+        band: tuple[float, float] | None = None,
+        cycles: tuple[float, float] | None = None,
+        window: Window = "hann",
+        weighting: Weighting = "octave",
+        calibration: Calibration | None = None,
+        width: float = 3,
+    ) -> "SpectrumSums":
+        """The sums of one image; the options are those of `spectrum` and `Spectrum.oriented`."""
+        image = as_image(image)
+        measured = spectrum(
+            image,
+            band=band,
+            cycles=cycles,
+            window=window,
+            weighting=weighting,
+            calibration=calibration,
+        )
+        plane, count = measured.statistics, sector_count(width)
+        member = Member.of(image, plane, measured.flags)
+        unit = math.exp(member.log_unit) / plane.grid.cell_area
+        oriented = measured.oriented(width)
+        cells = rings_of(plane.grid).counts[plane.band.rings].sum()
+        angular = plane.in_sectors(count).power * (count / cells)
+        parts = plane.density.plane, plane.rings.power, angular
+        numbers = [getattr(measured, column) for column in _COLUMNS]
+        trace = _sector_trace(plane.cell_values[0], plane.grid, plane.band, count)
+        return cls(
+            Roll.of(name, member),
+            (weighting, 180 / count),
+            [_Moments(part, unit) for part in parts],
+            [np.concatenate([numbers, oriented.alpha, oriented.band_contrast])],
+            [unit * np.array([plane.rings.power[plane.band.rings], trace])],
+        )
+
+    def merge(self, other: "SpectrumSums") -> "SpectrumSums":
+        """Add the images of ``other``, which is left as it was, and return these sums."""
+        if self._rows and other._rows and self._settings != other._settings:
+            raise InputError("sums that differ in weighting or width cannot be merged")
+        if not self.roll.merge(other.roll):
+            return self
+        if not self._rows:
+            self._settings, self._moments = other._settings, copy.deepcopy(other._moments)
+        else:
+            for own, more in zip(self._moments, other._moments, strict=True):
+                own.merge(more)
+        self._rows += other._rows
+        self._examples = (self._examples + other._examples)[:_EXAMPLES]
+        return self
+
+    def compute(self) -> MeanSpectrum:
+        """The means and distributions of the images so far."""
+        layout, count = self.roll.require_layout(), len(self._rows)
+        plane, radial, angular = (moments.average(count) for moments in self._moments)
+        numbers, sectors = np.hsplit(np.array(self._rows), [len(_COLUMNS)])
+        oriented_alpha, oriented_contrast = np.hsplit(sectors, 2)
+        return MeanSpectrum(
+            **self.roll.describe({"few_images": count == 1}),
+            weighting=self._settings[0],
+            width=self._settings[1],
+            names=tuple(self.roll.names),
+            radial=radial,
+            angular=angular,
+            oriented_alpha=oriented_alpha,
+            oriented_contrast=oriented_contrast,
+            _columns=dict(zip(_COLUMNS, numbers.T, strict=True)),
+            _layout=layout,
+            _half_plane=plane,
+            _examples=np.array(self._examples),
+        )
+
+
+def _sector_trace(power: np.ndarray, grid: Grid, band: Band, count: int) -> np.ndarray:
+    """The ring means of the band's cells in the sector of Fig. 2.3A."""
+    cells, shares = band_cells(grid, band), sector_shares(grid, band, count)
+    inside = np.flatnonzero(shares.sector == round(EXAMPLE_ANGLE * count / 180))
+    cell = shares.cell[inside]
+    ring, area = cells.ring[cell], shares.share[inside] * cells.weight[cell]
+    return np.bincount(ring, area * power[cell]) / np.bincount(ring, area)
+
+
+@kernel
+def _add_moments(values: np.ndarray, logs: np.ndarray, unit: float, sums: np.ndarray) -> None:
+    log_unit = math.log(unit)
+    for at in range(len(values)):
+        log = logs[at] + log_unit
+        sums[0, at] += values[at] * unit
+        sums[1, at] += log
+        sums[2, at] += log * log
