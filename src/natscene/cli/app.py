@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 import natscene
-from natscene.cli import terminal
+from natscene.cli import synth, terminal
 from natscene.cli.analyze import analyze
+from natscene.cli.equate import equate
 from natscene.cli.information_gain import information_gain
 from natscene.core import compiling
 from natscene.core.errors import InputError
@@ -21,6 +22,8 @@ app = typer.Typer(
 )
 app.command()(analyze)
 app.command()(information_gain)
+app.add_typer(synth.app, name="synth")
+app.command()(equate)
 
 
 def _show_version(asked: bool) -> None:

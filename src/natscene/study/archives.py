@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from natscene.core.errors import InputError
 
@@ -32,13 +32,13 @@ def members(path: str) -> list[zipfile.ZipInfo]:
         return list({m.filename: m for m in archive.infolist() if not m.is_dir()}.values())
 
 
-def refusal(member: zipfile.ZipInfo, max_pixels: int) -> str | None:
+def refusal(member: zipfile.ZipInfo, max_pixels: float) -> str | None:
     """Why ``member`` will not be unpacked, from the zip's index alone."""
     limit = max(max_pixels, _ALWAYS_ALLOWED, _ALLOWED_RATIO * member.compress_size)
     if member.file_size > limit:
         return (
             f"the zip member is too large: it unpacks to {member.file_size:,} bytes, past the "
-            f"limit of {limit:,}; raise max_pixels, or unpack it yourself"
+            f"limit of {limit:,.0f}; raise max_pixels, or unpack it yourself"
         )
     if member.flag_bits & 1:
         return "the zip member is encrypted; unpack it first"
@@ -51,7 +51,7 @@ def refusal(member: zipfile.ZipInfo, max_pixels: int) -> str | None:
 def unpacked(path: str, member: str) -> Iterator[str]:
     """A temporary copy of ``member``, because decoders open only files."""
     status = Path(path).stat()
-    suffix = "".join(PurePosixPath(member).suffixes[-2:])[-32:].replace("\\", "_")
+    suffix = "." + member.rpartition(".")[2]
     descriptor, copy = tempfile.mkstemp(suffix, "natscene-")
     try:
         with os.fdopen(descriptor, "wb") as target, _naming_damage():

@@ -52,8 +52,8 @@ def map_images(
 ) -> Iterator[Outcome[Value]]:
     """``function(image)`` for each image, in parallel. The order never depends on the workers.
 
-    ``function`` must pickle by name, as a function of a module or a `partial` of one does. Whatever
-    it raises, and any failure to read, becomes that image's ``error``.
+    ``function`` must pickle. Whatever it raises, and any failure to read, becomes that image's
+    ``error``.
     """
     job = Job(function, reading or ReadOptions(), check_count("every", every))
     listing = list_sources(sources, reading=reading, channel_axis=channel_axis)

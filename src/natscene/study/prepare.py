@@ -37,7 +37,7 @@ def centre_crop(image: "Image", size: Size) -> "Image":
         return image
     _require_room(image, (height, width), "crop")
     top, left = (image.shape[0] - height) // 2, (image.shape[1] - width) // 2
-    return image.derive(image.pixels[top : top + height, left : left + width])
+    return image.crop(slice(top, top + height), slice(left, left + width))
 
 
 def resized(image: "Image", size: Size) -> "Image":
@@ -54,7 +54,8 @@ def resized(image: "Image", size: Size) -> "Image":
     dy, dx = image.spacing
     if image.unit != "pixel":
         dy, dx = dy * image.shape[0] / height, dx * image.shape[1] / width
-    return image.derive(_valid_means(image, (height, width)), spacing=(dy, dx))
+    averaged = image.pixels.size / (height * width)
+    return image.derive(_valid_means(image, (height, width)), spacing=(dy, dx), averaged=averaged)
 
 
 def block_mean(image: "Image", factor: int) -> "Image":

@@ -39,7 +39,7 @@ class File:
 class Search:
     """A search over any number of paths, which remembers what it passed over."""
 
-    max_pixels: int
+    max_pixels: float
     exclude: Path | None = None
     """A folder that is not entered from above."""
     roots: list[Path] = field(default_factory=list)
@@ -68,9 +68,12 @@ class Search:
     def _match(self, folder: Path, parts: tuple[str, ...], seen: set[Path]) -> Iterator[File]:
         """Unlike `glob`, this is not led round in circles by links."""
         first, rest = parts[0], parts[1:]
+        if parts in (("**",), ("**", "*")):
+            yield from self._walk(folder, seen)
+            return
         if first == "**":
             for below in self._folders(folder, set()):
-                yield from self._match(below, rest or ("*",), seen)
+                yield from self._match(below, rest, seen)
             return
         entries = [e for e in _entries(folder) if e.name == first or fnmatch.fnmatch(e.name, first)]
         for entry in filter(self._enters, entries):

@@ -145,9 +145,11 @@ def _run_part(job: Job, part: Part, deadline: float) -> Done:
         following = answer.index + job.every
         is_over = time.monotonic() > deadline if part.stop is None else following >= part.stop
         if is_over and answer.frame is not None and frames.gi_frame is not None:
-            _bookmark.key, _bookmark.index, _bookmark.frames = key, answer.index + 1, frames
             done.next_index = following
             break
+    # A finished file is marked too, since blocks that lie past its end are on their way.
+    if done.next_index or part.stop:
+        _bookmark.key, _bookmark.index, _bookmark.frames = key, done.next_index or 0, frames
     return done
 
 

@@ -14,6 +14,8 @@ import tempfile
 import threading
 from typing import IO, Any, NoReturn
 
+import cloudpickle
+
 RETURNED, RAISED, COMPILING, RESERVE = range(4)
 IDLE_SECONDS = 30
 
@@ -23,7 +25,7 @@ _asking = threading.Lock()
 
 
 def send(pipe: IO[bytes], message: object) -> None:
-    data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+    data = cloudpickle.dumps(message)  # A calibration may be a lambda from a notebook.
     pipe.write(len(data).to_bytes(8))
     pipe.write(data)
     pipe.flush()

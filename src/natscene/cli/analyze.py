@@ -1,0 +1,95 @@
+"""``natscene analyze``: a table, a store and a report for any number of images."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from natscene.cli import options, terminal
+from natscene.core.text import counted
+
+if TYPE_CHECKING:
+    from natscene.study.result import Study
+
+REPORT_NAME = "report.html"
+_FAILURES_SHOWN = 10
+
+Metadata = Annotated[
+    str | None, Option(metavar="FILE", help="A CSV or xlsx to join by file name or path.")
+]
+Crop = Annotated[
+    int | None, Option(metavar="N", min=2, help="Keep the central N x N pixels of each image.")
+]
+Resize = Annotated[
+    int | None, Option(metavar="N", min=2, help="Then shrink its shorter side to N pixels.")
+]
+Every = Annotated[
+    int | None, Option(metavar="N", min=1, help="Take every N-th frame of stacks and videos.")
+]
+Report = Annotated[bool, Option("--report/--no-report", help="Also write report.html.")]
+
+
+def analyze(
+    paths: options.Paths,
+    out: options.Out,
+    metadata: Metadata = None,
+    crop: Crop = None,
+    resize: Resize = None,
+    every: Every = None,
+    report: Report = True,
+    encoding: options.Encoding = None,
+    channel: options.Channel = None,
+    dataset: options.Dataset = None,
+    nodata: options.Nodata = None,
+    spacing: options.Spacing = None,
+    unit: options.Unit = None,
+    pixels_per_degree: options.PixelsPerDegree = None,
+    max_pixels: options.MaxPixels = None,
+    band: options.Band = None,
+    cycles: options.Cycles = None,
+    window: options.Window = None,
+    weighting: options.Weighting = None,
+    detrend: options.Detrend = None,
+    variable: options.Variable = None,
+    scales: options.Scales = None,
+    orders: options.Orders = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Measure many images: table.csv, report.html and study.sqlite. Run it again to resume."""
+    arguments = dict(locals())
+    given = options.given(**arguments | dict.fromkeys(["paths", "report", "scheduler"]))
+    from natscene.study import analysis
+    from natscene.study.cluster import connect
+    from natscene.study.outputs import check_writable
+
+    check_writable([out / REPORT_NAME] if report else [])
+    with connect(scheduler) as executor:
+        study = analysis.analyze(paths, executor=executor, progress=True, **given)
+    summarise(study)
+    terminal.result(f"Table: {out / analysis.TABLE_NAME}")
+    if report and study.failed < study.images:
+        from natscene.report.page import write_report
+
+        write_report(study, out / REPORT_NAME)
+        terminal.result(f"Report: {out / REPORT_NAME}")
+    terminal.finish(done=study.images - study.failed, failed=study.failed)
+
+
+def summarise(study: "Study") -> None:
+    """Say what failed and what was assumed, then the typical numbers."""
+    from statistics import median
+
+    rows = zip(*map(study.column, ("path", "frame", "error")), strict=True)
+    failures = [row for row in rows if row[-1]]
+    for path, frame, error in failures[:_FAILURES_SHOWN]:
+        terminal.message(f"{path}{'' if frame is None else f' (frame {frame})'}: {error}")
+    if len(failures) > _FAILURES_SHOWN:
+        terminal.message(f"The table's error column has {len(failures) - _FAILURES_SHOWN:,} more.")
+    for note in study.notes:
+        terminal.message(note)
+    counts = {"failed": study.failed, "kept from an earlier run": study.reused}
+    told = "".join(f", {count:,} {what}" for what, count in counts.items() if count)
+    terminal.result(f"{counted(study.images, 'image')}{told}.")
+    for symbol, name in (("α", "alpha"), ("β", "beta")):
+        if values := [value for value in study.column(name) if value is not None]:
+            terminal.result(f"Median {symbol}: {median(values):.2f}")

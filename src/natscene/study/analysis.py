@@ -1,0 +1,190 @@
+"""``analyze``: from sources to a stored `Study`."""
+
+import itertools
+import platform
+from collections.abc import Sequence
+from importlib import metadata as packages
+from pathlib import Path
+from typing import Any
+
+import natscene
+from natscene.core.text import printable
+from natscene.io.limits import MAX_PIXELS
+from natscene.io.options import ReadOptions
+from natscene.multiscale.scales import check_orders, check_scales
+from natscene.study.outputs import AnyPath, check_writable, make_folder
+from natscene.study.prepare import Size, check_size
+from natscene.study.progress import progress_bar
+from natscene.study.result import Study, load_study
+from natscene.study.runner import Runner, check_count, open_runner
+from natscene.study.search import STORE_NAME
+from natscene.study.settings import Settings
+from natscene.study.sources import Listing, Sources, list_sources
+from natscene.study.store import Store, open_store
+from natscene.study.stored import Stored
+from natscene.study.tasks import Job, Part
+
+TABLE_NAME = "table.csv"
+_LIBRARIES = ("numpy", "scipy", "numba", "OpenImageIO", "imagecodecs")
+
+
+def analyze(
+    sources: Sources,
+    *,
+    out: AnyPath | None = None,
+    metadata: Any = None,
+    crop: Size | None = None,
+    resize: Size | None = None,
+    every: int = 1,
+    encoding: str | float | None = None,
+    channel: str | int | None = None,
+    channel_axis: int | None = None,
+    dataset: str | None = None,
+    nodata: float | None = None,
+    mask: Any = None,
+    spacing: float | tuple[float, float] | None = None,
+    unit: str | None = None,
+    pixels_per_degree: float | None = None,
+    max_pixels: float = MAX_PIXELS,
+    band: tuple[float, float] | None = None,
+    cycles: tuple[float, float] | None = None,
+    window: str | None = "hann",
+    weighting: str = "octave",
+    calibration: Any = None,
+    detrend: bool = False,
+    variable: str = "both",
+    scales: Sequence[int] | None = None,
+    orders: Sequence[float] | None = None,
+    workers: int | None = None,
+    executor: Any = None,
+    progress: bool = False,
+) -> Study:
+    """The spectrum and multiscaling of every image in ``sources``, as a table with a row for each.
+
+    An image that fails gets a row with the cause in ``error``, and the rest go on.
+
+    Parameters
+    ----------
+    sources
+        A file, folder, glob or zip; an array, a stack or an `Image`; any iterable of those; or a
+        mapping from the names of groups to any of these.
+    out
+        A folder for table.csv and study.sqlite. A second run there measures only what is new,
+        changed or unfinished. With None, nothing is kept on disk.
+    metadata
+        A CSV or xlsx file or a DataFrame, joined to the table by file name or relative path.
+    crop, resize
+        Keep the central square of this side, then shrink by area means until the shorter side is
+        this long. Either may be ``(height, width)``.
+    every
+        Of a stack or a video, take every n-th frame.
+    channel_axis
+        Where the colours are in arrays, which may then be 4-D batches.
+    encoding, channel, dataset, nodata, mask, spacing, unit, pixels_per_degree, max_pixels
+        As in `read`. They apply to files and bare arrays; an `Image` is taken as it is.
+    band, cycles, window, weighting, calibration, detrend
+        As in `spectrum`.
+    variable, scales, orders
+        As in `multiscaling`.
+    workers
+        Images at a time; by default one per core.
+    executor
+        A `concurrent.futures` executor or a Dask client, in place of local worker processes.
+    progress
+        Show a progress bar on stderr.
+
+    Returns
+    -------
+    Study
+
+    Raises
+    ------
+    InputError
+        If there is no image, an option is impossible, or ``out`` is in use, holds a study with
+        other settings, or holds a table.csv that natscene did not write.
+    """
+    reading = ReadOptions(
+        encoding=encoding,
+        channel=channel,
+        dataset=dataset,
+        nodata=nodata,
+        mask=mask,
+        spacing=spacing,
+        unit=unit,
+        pixels_per_degree=pixels_per_degree,
+        max_pixels=max_pixels,
+    )
+    fit = {"band": band, "cycles": cycles, "weighting": weighting}
+    settings = Settings(
+        reading,
+        channel_axis,
+        check_count("every", every),
+        check_size("crop", crop),
+        check_size("resize", resize),
+        fit | {"window": window, "calibration": calibration, "detrend": detrend},
+        {"variable": variable, "scales": check_scales(scales), "orders": check_orders(orders)},
+    )
+    job = Job(settings.measure, reading, settings.every)
+    with open_runner(job, workers=workers, executor=executor) as runner:
+        listing = list_sources(sources, reading=reading, channel_axis=channel_axis)
+        return _run(runner, listing, settings, out=out, metadata=metadata, progress=progress)
+
+
+def _run(
+    runner: Runner,
+    listing: Listing,
+    settings: Settings,
+    *,
+    out: AnyPath | None,
+    metadata: Any,
+    progress: bool,
+) -> Study:
+    sheet = _sheet(metadata)
+    path = None if out is None else _store_path(out, metadata)
+    with open_store(path) as store:
+        store.adopt({"natscene": natscene.__version__} | settings.to_dict())
+        root = listing.root and printable(listing.root)
+        store.describe(root=root, notes=listing.notes, metadata=sheet, versions=_versions())
+        last_reused = store.last_id()
+        _fill(store, runner, listing, progress=progress)
+        study = load_study(Stored(path or store.database), last_reused=last_reused)
+        if path:
+            study.to_csv(path.with_name(TABLE_NAME))
+    return study
+
+
+def _fill(store: Store, runner: Runner, listing: Listing, *, progress: bool) -> None:
+    pending = store.plan(listing.files)
+    store.describe(finished=False)
+    store.commit()
+    total = listing.total and listing.total - len(listing.files) + len(pending)
+    parts = itertools.chain(map(store.begin, pending), map(Part, listing.arrays))
+    try:
+        with progress_bar("Analysing", total, shown=progress and total != 0) as advance:
+            for part, done in runner.run(parts, total):
+                store.save(part.source, done)
+                advance(done.next_index is None, len(done.answers))
+        store.describe(finished=True)
+    finally:
+        store.commit()
+
+
+def _store_path(out: AnyPath, metadata: Any) -> Path:
+    folder = Path(out).expanduser().absolute()
+    check_writable(
+        [folder / TABLE_NAME], inputs=[metadata] if isinstance(metadata, str | Path) else []
+    )
+    return make_folder(folder) / STORE_NAME
+
+
+def _sheet(metadata: Any) -> str | None:
+    if metadata is None:
+        return None
+    from natscene.study.metadata import read_metadata
+
+    return read_metadata(metadata).to_json()
+
+
+def _versions() -> dict[str, str]:
+    own = {"natscene": natscene.__version__, "python": platform.python_version()}
+    return own | {name: packages.version(name) for name in _LIBRARIES}

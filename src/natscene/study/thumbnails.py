@@ -1,0 +1,37 @@
+"""A small picture of an image, for the report."""
+
+import imagecodecs
+import numpy as np
+
+from natscene.colour import SRGB
+from natscene.image import Image
+from natscene.study.shrinking import area_means
+
+_SIDE = 96
+_LEVELS = 4096
+_SPREADS = 3
+
+
+def thumbnail(image: Image) -> bytes:
+    """A grey sRGB JPEG of at most 96 pixels a side. Missing pixels are black."""
+    scale = min(1.0, _SIDE / max(image.shape))
+    shape = max(1, round(image.shape[0] * scale)), max(1, round(image.shape[1] * scale))
+    # About two samples each way for a pixel: enough to look smooth, and as cheap at any size.
+    stride = max(1, int(0.5 / scale))
+    means = area_means(image.pixels[::stride, ::stride], shape)
+    black, white = _range_shown(image)
+    levels = np.fmin(np.fmax(means, black), white) / 2 - black / 2
+    levels *= (_LEVELS - 1) / max(white / 2 - black / 2, 1e-300)
+    return bytes(imagecodecs.jpeg8_encode(_GREYS.take(levels.astype(np.intp)), level=70))
+
+
+def _range_shown(image: Image) -> tuple[float, float]:
+    """A picture keeps its own tones; measurements have none, and are spread over the greys."""
+    summary = image.summary
+    if image.encoding != "linear" and summary.low >= 0 and summary.high <= 1:
+        return 0.0, 1.0
+    reach = _SPREADS * summary.sd
+    return max(summary.low, summary.mean - reach), min(summary.high, summary.mean + reach)
+
+
+_GREYS = np.rint(255 * SRGB.encode(np.linspace(0, 1, _LEVELS))).astype(np.uint8)

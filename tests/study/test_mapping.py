@@ -1,0 +1,182 @@
+import os
+import signal
+import threading
+import time
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
+from types import SimpleNamespace
+
+import numpy as np
+import psutil
+import pytest
+
+import natscene as ns
+from natscene.core.threads import thread_count
+from natscene.io import reading
+from natscene.io.options import ReadOptions
+from natscene.study import memory, runner, tasks
+from natscene.study.mapping import iter_images, map_images
+from tests.study.samples import field, folder_of, save, save_stack
+
+
+@pytest.fixture
+def threads():
+    with ThreadPoolExecutor(2) as executor:
+        yield executor
+
+
+def corner(image):
+    return float(image.pixels[0, 0])
+
+
+def test_a_crash_costs_only_its_own_image_and_a_stray_kill_costs_nothing(tmp_path):
+    fatal, unlucky, killed = field(5)[0, 0], field(7)[0, 0], tmp_path / "killed"
+
+    def fragile(image):
+        value = image.pixels[0, 0]
+        if value == fatal:
+            os.kill(os.getpid(), signal.SIGSEGV)
+        if value == unlucky and not killed.exists():
+            killed.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return value
+
+    outcomes = list(map_images(fragile, folder_of(tmp_path / "set", 9), workers=1))
+    assert [each.value for each in outcomes] == [
+        None if n == 5 else field(n)[0, 0] for n in range(9)
+    ]
+    assert "crashed" in outcomes[5].error
+    assert killed.exists()
+
+
+@pytest.mark.parametrize("every", [1, 3])
+@pytest.mark.parametrize("seconds", [0, 60])
+def test_frames_come_in_order_however_they_are_cut(tmp_path, monkeypatch, threads, every, seconds):
+    monkeypatch.setattr(tasks, "TASK_SECONDS", seconds)
+    save_stack(folder_of(tmp_path, 12) / "05.tif", 30)
+    expected = [(item.label, corner(item.image)) for item in iter_images(tmp_path, every=every)]
+    outcomes = map_images(corner, tmp_path, every=every, executor=threads)
+    assert [(each.label, each.value) for each in outcomes] == expected
+    assert expected[6:8] == [
+        ("05.tif (frame 0)", expected[6][1]),
+        (f"05.tif (frame {every})", expected[7][1]),
+    ]
+    assert len(expected) == 12 + 30 // every
+
+
+def test_a_long_file_is_shared_out_and_opened_once_by_each_worker(tmp_path, monkeypatch, threads):
+    monkeypatch.setattr(tasks, "TASK_SECONDS", 0)
+    opened, real = [], reading.frame_loaders
+    monkeypatch.setattr(reading, "frame_loaders", lambda *a, **k: opened.append(a) or real(*a, **k))
+
+    def who(image):
+        time.sleep(0.002)
+        return threading.get_ident()
+
+    outcomes = list(map_images(who, save_stack(tmp_path / "a.tif", 40), executor=threads))
+    assert len({each.value for each in outcomes}) == len(opened) == 2
+
+
+def test_a_file_that_fails_midway_keeps_its_earlier_frames(tmp_path, monkeypatch, threads):
+    def cut_short(path, options, name):
+        yield from ((n, lambda n=n: ns.Image(field(n))) for n in range(5))
+        raise ns.InputError(f"{name}: truncated")
+
+    monkeypatch.setattr(tasks, "TASK_SECONDS", 0)
+    monkeypatch.setattr(reading, "frame_loaders", cut_short)
+    outcomes = map_images(corner, save(tmp_path / "a.png", 0), executor=threads)
+    assert [(o.frame, o.error) for o in outcomes] == [
+        *((n, None) for n in range(5)),
+        (5, "truncated"),
+    ]
+
+
+def test_an_endless_stream_is_read_only_a_little_ahead():
+    taken = []
+
+    def endless(pixels):
+        while True:
+            taken.append(None)
+            yield pixels
+
+    outcomes = map_images(corner, endless(field(0)), workers=2)
+    for _ in range(500):
+        next(outcomes)
+    outcomes.close()
+    assert len(taken) < 1000
+
+
+def test_arrays_start_here_and_move_to_processes_in_a_long_job(monkeypatch):
+    def processes():
+        return {each.value for each in map_images(lambda _: os.getpid(), [field(0)], workers=2)}
+
+    assert processes() == {os.getpid()}
+    monkeypatch.setattr(runner, "_THREADS_ONLY_SECONDS", -1)
+    assert os.getpid() not in processes()
+
+
+def test_few_images_share_all_cores_and_many_take_one_each():
+    def counts(images):
+        return {each.value for each in map_images(lambda _: thread_count(), [field(0)] * images)}
+
+    with ns.limit_threads(4):
+        assert [counts(1), counts(2), counts(5)] == [{4}, {2}, {1}]
+
+
+def test_images_too_large_to_share_the_memory_take_turns(tmp_path, monkeypatch):
+    monkeypatch.setattr(memory, "free_memory", lambda: 1000)
+    save(folder_of(tmp_path, 4) / "huge.npy", 0, (80, 80))
+
+    def interval(image):
+        start = time.time()
+        time.sleep(0.03)
+        return start, time.time()
+
+    *fitting, huge = map_images(interval, tmp_path, workers=2, reading=ReadOptions(max_pixels=5000))
+    assert np.all(np.diff(np.ravel(sorted(each.value for each in fitting))) >= 0)
+    assert "limit of 0.005 megapixels" in huge.error
+
+
+def test_the_limit_of_a_container_counts(tmp_path):
+    files = {
+        "proc/self/cgroup": "0::/job/step\n",
+        "sys/fs/cgroup/job/memory.max": "4096\n",
+        "sys/fs/cgroup/job/step/memory.max": "max\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert list(memory._group_limits(tmp_path)) == [4096]
+
+
+def test_local_workers_open_no_socket(tmp_path):
+    def sockets(image):
+        return len(psutil.Process().net_connections("inet"))
+
+    before = sockets(None)
+    for outcome in map_images(sockets, folder_of(tmp_path, 2)):
+        assert (outcome.value, sockets(None)) == (0, before)
+
+
+def test_any_exception_becomes_the_images_error():
+    def failing(error):
+        def fail(image):
+            raise error
+
+        return next(map_images(fail, field(0))).error
+
+    assert failing(ZeroDivisionError("oops")) == "ZeroDivisionError: oops"
+    assert "not enough memory" in failing(MemoryError())
+
+
+def test_bad_ways_to_run_are_refused():
+    def broken(call):
+        raise BrokenExecutor
+
+    for options, cause in [
+        ({"workers": 0}, "workers must be"),
+        ({"every": 1.5}, "every must be"),
+        ({"executor": "threads"}, "executor must be"),
+        ({"executor": SimpleNamespace(submit=broken)}, "the executor broke"),
+    ]:
+        with pytest.raises(ns.InputError, match=cause):
+            list(map_images(corner, field(0), **options))
