@@ -1,0 +1,104 @@
+"""Fine histograms of ε_r: what the distribution test keeps of an image."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from natscene.core.kernels import kernel
+from natscene.core.summary import for_kernel
+from natscene.core.threads import map_threads, strips
+from natscene.image import Image
+from natscene.multiscale.variables import Field, unit_gain
+
+# A bin is a float's exponent and the first five bits of its mantissa: 32 bins to an octave.
+_SHIFT = 47
+_BINS = 200 * 32
+_BIN_ZERO = (int(np.float64(8).view(np.int64)) >> _SHIFT) - _BINS
+_LOG_EDGES = np.log(((_BIN_ZERO + np.arange(_BINS + 1)) << _SHIFT).view(np.float64))
+_TILE = 256
+
+
+@dataclass(frozen=True)
+class Counts:
+    """The distribution of ε at one scale, for an image brought within ±1."""
+
+    zeros: int
+    first_bin: int
+    counts: np.ndarray
+    sum_of_squares: float
+
+    @property
+    def total(self) -> int:
+        return self.zeros + int(self.counts.sum())
+
+    @property
+    def second_moment(self) -> float:
+        return self.sum_of_squares / self.total
+
+    @property
+    def log_edges(self) -> np.ndarray:
+        """``ln ε`` at the edges of the bins from the lowest to the highest that is used."""
+        return _LOG_EDGES[self.first_bin : self.first_bin + len(self.counts) + 1]
+
+    def cdf(self, log_values: np.ndarray) -> np.ndarray:
+        """The share of windows whose ``ln ε`` is at most each value; −∞ gives that of zeros."""
+        below = np.cumsum(np.concatenate([[self.zeros], self.counts]), dtype=np.float64)
+        return np.interp(log_values, self.log_edges, below / below[-1])
+
+
+def count_windows(image: Image, fields: tuple[Field, ...], scales: tuple[int, ...]) -> list[Counts]:
+    """For each of the rising ``scales``, the valid windows of all ``fields`` together."""
+    gain, tile = unit_gain(image), max(_TILE, scales[-1])
+    reach = tile + scales[-1] + 1
+
+    def count_band(rows: slice) -> tuple[np.ndarray, np.ndarray]:
+        counts, squares = np.zeros((len(scales), _BINS), np.int64), np.zeros(len(scales))
+        band = for_kernel(image.pixels[rows.start : rows.start + reach])
+        for field in fields:
+            down, across = (reach if axis in field.axes else tile for axis in (0, 1))
+            for left in range(0, band.shape[1], tile):
+                part = band[: down + field.margin[0]]
+                samples = field.samples(part, gain, slice(left, left + across))
+                for index, side in enumerate(scales):
+                    sums = window_sums(samples, side, field.axes)
+                    weight = float(side) ** -len(field.axes)
+                    squares[index] += _count(sums, tile, weight, counts[index])
+        return counts, squares
+
+    bands = map_threads(count_band, strips(image.shape[0], tile))
+    counts, squares = (sum(parts) for parts in zip(*bands, strict=True))
+    return list(map(_trimmed, counts, squares))
+
+
+def _trimmed(counts: np.ndarray, squares: float) -> Counts:
+    used = np.flatnonzero(counts[1:]) + 1
+    first, last = (int(used[0]), int(used[-1])) if used.size else (1, 1)
+    kept = counts[first : last + 1].astype(np.uint32)
+    return Counts(int(counts[0]), first, kept, float(squares))
+
+
+def window_sums(samples: np.ndarray, side: int, axes: tuple[int, ...]) -> np.ndarray:
+    """Sums over ``side`` samples along ``axes``, by doubling, so that a flat window is zero."""
+    for axis in axes:
+        line = samples.swapaxes(0, axis)
+        sums, span = line, 1
+        for bit in f"{side:b}"[1:]:
+            sums, span = sums[:-span] + sums[span:], 2 * span
+            if bit == "1":
+                sums, span = sums[:-1] + line[span:], span + 1
+        samples = sums.swapaxes(0, axis)
+    return np.ascontiguousarray(samples)
+
+
+@kernel
+def _count(sums: np.ndarray, tile: int, weight: float, counts: np.ndarray) -> float:
+    """Count the windows that start in the tile, and return the sum of their squares."""
+    squares = 0.0
+    for y in range(min(tile, sums.shape[0])):
+        for x in range(min(tile, sums.shape[1])):
+            mean = sums[y, x] * weight
+            if mean == mean:
+                bits = np.float64(abs(mean)).view(np.int64)
+                counts[np.uint64(max((bits >> _SHIFT) - _BIN_ZERO, 0))] += 1
+                squares += mean * mean
+    return squares
