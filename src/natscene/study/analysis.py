@@ -1,9 +1,7 @@
 """``analyze``: from sources to a stored `Study`."""
 
 import itertools
-import platform
 from collections.abc import Sequence
-from importlib import metadata as packages
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +9,7 @@ import natscene
 from natscene.core.text import printable
 from natscene.io.limits import MAX_PIXELS
 from natscene.io.options import ReadOptions
-from natscene.multiscale.scales import check_orders, check_scales
+from natscene.multiscale.options import check_orders, check_scales
 from natscene.study.outputs import AnyPath, check_writable, make_folder
 from natscene.study.prepare import Size, check_size
 from natscene.study.progress import progress_bar
@@ -23,9 +21,9 @@ from natscene.study.sources import Listing, Sources, list_sources
 from natscene.study.store import Store, open_store
 from natscene.study.stored import Stored
 from natscene.study.tasks import Job, Part
+from natscene.study.versions import library_versions
 
 TABLE_NAME = "table.csv"
-_LIBRARIES = ("numpy", "scipy", "numba", "OpenImageIO", "imagecodecs")
 
 
 def analyze(
@@ -140,11 +138,12 @@ def _run(
     progress: bool,
 ) -> Study:
     sheet = _sheet(metadata)
+    described = {"natscene": natscene.__version__} | settings.to_dict()
     path = None if out is None else _store_path(out, metadata)
     with open_store(path) as store:
-        store.adopt({"natscene": natscene.__version__} | settings.to_dict())
+        store.adopt(described)
         root = listing.root and printable(listing.root)
-        store.describe(root=root, notes=listing.notes, metadata=sheet, versions=_versions())
+        store.describe(root=root, notes=listing.notes, metadata=sheet, versions=library_versions())
         last_reused = store.last_id()
         _fill(store, runner, listing, progress=progress)
         study = load_study(Stored(path or store.database), last_reused=last_reused)
@@ -183,8 +182,3 @@ def _sheet(metadata: Any) -> str | None:
     from natscene.study.metadata import read_metadata
 
     return read_metadata(metadata).to_json()
-
-
-def _versions() -> dict[str, str]:
-    own = {"natscene": natscene.__version__, "python": platform.python_version()}
-    return own | {name: packages.version(name) for name in _LIBRARIES}

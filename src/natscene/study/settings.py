@@ -17,7 +17,7 @@ from natscene.study.records import Record
 if TYPE_CHECKING:
     from natscene.image import Image
 
-_USUAL = {"window": "hann", "weighting": "octave", "detrend": False, "variable": "both"}
+_USUAL = {"window": "hann", "weighting": "octave", "variable": "both"}
 _PROBED_FREQUENCIES = np.geomspace(1e-9, 1e9, 500)
 
 
@@ -35,8 +35,10 @@ class Settings:
 
     def __post_init__(self) -> None:
         given = self.spectral | self.multiscale
+        if not isinstance(given["detrend"], bool | np.bool_):
+            raise InputError(f"detrend must be True or False, not {given['detrend']!r}")
         # The usual options need no check, which spares most runs the import of the kernels.
-        if any(given[name] is not usual and given[name] != usual for name, usual in _USUAL.items()):
+        if any(given[name] != usual for name, usual in _USUAL.items()):
             _check_choices(given)
         if any(given[name] is not None for name in ("band", "cycles")):
             from natscene.spectral.bands import check_limits

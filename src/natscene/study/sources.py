@@ -59,6 +59,8 @@ def list_sources(
     """Find the files of ``sources``, without entering the folder ``exclude`` from above."""
     if isinstance(sources, Listing):
         return sources
+    if channel_axis is not None and channel_axis not in range(-3, 4):
+        raise InputError(f"channel_axis must be an axis, such as -1 or 1, not {channel_axis!r}")
     search = Search((reading or ReadOptions()).max_pixels)
     search.exclude = None if exclude is None else Path(exclude).resolve()
     found: dict[tuple[str, str | None], File] = {}

@@ -155,7 +155,7 @@ def read_facts(database: sqlite3.Connection) -> dict[str, Any]:
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
     """SQLite's lock on an empty file: it works on every system, and ends with its process."""
-    with closing(sqlite3.connect(folder / _LOCK_NAME, timeout=1)) as lock:
+    with closing(sqlite3.connect(folder / _LOCK_NAME, timeout=0.2)) as lock:
         try:
             lock.executescript("PRAGMA journal_mode = OFF; BEGIN IMMEDIATE")
         except sqlite3.OperationalError as error:

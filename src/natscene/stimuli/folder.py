@@ -1,0 +1,142 @@
+"""The folder of a set. Files wait out of sight until all have passed, then appear together."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar
+
+import numpy as np
+
+from natscene.core.errors import InputError
+from natscene.core.results import plain
+from natscene.core.text import listed
+from natscene.stimuli.manifest import MANIFEST, Manifest
+from natscene.stimuli.saving import Label, MislabelledError, Saving, save
+from natscene.stimuli.spool import Spool
+from natscene.study.versions import library_versions as library_versions
+from natscene.study.outputs import AnyPath, check_writable, make_folder, replacing, write_file
+from natscene.study.progress import progress_bar
+from natscene.synth.batches import in_batches
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+
+@dataclass(frozen=True)
+class Job:
+    """What determines a set, but for its count."""
+
+    generator: str
+    seed: int | None
+    settings: dict[str, Any]
+
+
+@dataclass
+class Folder:
+    """A set in the making."""
+
+    directory: Path
+    staging: Path
+    saving: Saving
+    job: Job
+    progress: bool
+    notes: list[str] = field(default_factory=list)
+    failures: list[dict[str, str]] = field(default_factory=list)
+    _earlier: list[Path] = field(default_factory=list)
+
+    def spool(self, name: str) -> Spool:
+        return Spool(self.staging / name)
+
+    def steps(
+        self, job: Callable[[Item], Outcome], items: Sequence[Item], stage: str
+    ) -> Iterator[Outcome]:
+        """`in_batches`, with a progress bar if one was asked for."""
+        with progress_bar(stage, len(items), shown=self.progress) as advance:
+            for outcome in in_batches(job, items):
+                advance(1, 1)
+                yield outcome
+
+    def each(
+        self, job: Callable[[Item], Outcome], items: Sequence[Item], stage: str = "Saving"
+    ) -> list[Outcome]:
+        return list(self.steps(job, items, stage))
+
+    def claim(self, stems: Iterable[str], *, inputs: Iterable[str] = ()) -> None:
+        """Refuse now if the set would replace an input, a foreign file or a different set."""
+        names = {self._name(stem) for stem in stems}
+        check_writable([self.directory / name for name in (MANIFEST, *names)], inputs=inputs)
+        if not (self.directory / MANIFEST).exists():
+            return
+        earlier = json.loads((self.directory / MANIFEST).read_text(encoding="utf-8"))
+        paths = (self.directory / Path(entry["file"]).name for entry in earlier["files"])
+        self._earlier = [path for path in paths if path.exists()]
+        job = plain(vars(self.job) | {"saving": self.saving.described()}, nan=None)
+        is_repeat = all(earlier[key] == value for key, value in job.items())
+        is_covered = names >= {path.name for path in self._earlier}
+        if self._earlier and not (self.saving.overwrite or (is_repeat and is_covered)):
+            raise InputError(
+                f"{self.directory} holds another set of stimuli; choose another folder, or "
+                "replace that set with --overwrite"
+            )
+        check_writable(self._earlier, inputs=inputs)
+
+    def stage(self, stem: str, pixels: np.ndarray, label: Label) -> dict[str, Any]:
+        """Save a stimulus out of sight, and return its entry in the manifest."""
+        return save(self.staging / self._name(stem), pixels, label, self.saving)
+
+    def fail(self, source: str, error: object) -> None:
+        self.failures.append({"source": source, "error": str(error).removeprefix(f"{source}: ")})
+
+    def require(self, anything: object) -> None:
+        """Refuse to go on when every input has failed."""
+        if not anything:
+            causes = listed((f"{f['source']}: {f['error']}" for f in self.failures), most=3)
+            raise InputError(f"no stimulus could be made. {causes}")
+
+    def publish(
+        self, files: list[dict[str, Any]], *, mean: float | None, rms_contrast: float | None
+    ) -> Manifest:
+        """Put the staged ``files`` and their manifest in place of the earlier set."""
+        self.require(files)
+        manifest = Manifest(
+            directory=self.directory,
+            saving=self.saving.described(),
+            versions=library_versions(),
+            mean=mean,
+            rms_contrast=rms_contrast,
+            files=files,
+            failures=self.failures,
+            notes=self.notes,
+            **vars(self.job),
+        )
+        check_writable(self._earlier)
+        for path in self._earlier:
+            path.unlink(missing_ok=True)
+        # The manifest leads, so that a run killed here leaves no file under the old one.
+        write_file(self.directory / MANIFEST, manifest.to_json())
+        for path in manifest.paths:
+            with replacing(path, analysable=True) as draft:
+                (self.staging / path.name).replace(draft)
+        return manifest
+
+    def _name(self, stem: str) -> str:
+        return f"{stem}.{self.saving.format}"
+
+
+@contextmanager
+def open_folder(out: AnyPath, job: Job, saving: Saving | None, progress: bool) -> Iterator[Folder]:
+    """A `Folder` that leaves nothing behind unless it is published."""
+    is_new, directory = not os.path.lexists(out), make_folder(out)
+    try:
+        with TemporaryDirectory(prefix=".natscene-", dir=directory) as staging:
+            yield Folder(directory, Path(staging), saving or Saving(), job, progress)
+    except MislabelledError as error:
+        raise InputError(f"{error}. Nothing was written.") from None
+    finally:
+        if is_new:
+            with suppress(OSError):  # It is not empty.
+                directory.rmdir()
