@@ -1,3 +1,4 @@
+from . import stimuli as stimuli
 from . import synth as synth
 from .core.errors import InputError as InputError
 from .core.threads import limit_threads as limit_threads

@@ -1,18 +1,16 @@
 """Give a field its mean and r.m.s. contrast, or choose them so that it lies in [0, 1]."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 
 from natscene.core.errors import InputError
 from natscene.core.summary import Summary, summarise
 
-PREFERRED_MEAN = 0.5
-PREFERRED_CONTRAST = 0.15
-"""Leaves 6.7 SD on either side, so Gaussian noise gets the same contrast from every seed."""
-_HEADROOM = 0.999  # Rounding must not push the extreme pixel out of [0, 1].
+HEADROOM = 0.999  # Rounding must not push the extreme pixel out of [0, 1].
 
 
 @dataclass(frozen=True)
@@ -22,6 +20,14 @@ class Levels:
     mean: float
     rms_contrast: float
 
+    @property
+    def sd(self) -> float:
+        return self.mean * self.rms_contrast
+
+
+PREFERRED = Levels(mean=0.5, rms_contrast=0.15)
+"""Leaves 6.7 SD on either side, so Gaussian noise gets the same levels from every seed."""
+
 
 @dataclass(frozen=True)
 class Reach:
@@ -29,6 +35,8 @@ class Reach:
 
     below: float
     above: float
+    tint: float = 1.0
+    """In a colour image, the mean of the strongest channel over that of luminance."""
 
     @classmethod
     def of(cls, summary: Summary) -> "Reach":
@@ -41,13 +49,17 @@ class Reach:
     @classmethod
     def widest(cls, reaches: Iterable["Reach"]) -> "Reach":
         """The reach of a whole set."""
-        below, above = zip(*((reach.below, reach.above) for reach in reaches), strict=True)
-        return cls(max(below), max(above))
+        columns = zip(*((reach.below, reach.above, reach.tint) for reach in reaches), strict=True)
+        return cls(*map(max, columns))
+
+    def peak(self, rms_contrast: float) -> float:
+        """The highest value at this contrast and a mean of 1."""
+        return self.tint + rms_contrast * self.above
 
     def fits(self, levels: Levels) -> bool:
         """Whether the field lies in [0, 1] at these levels."""
-        sd = levels.mean * levels.rms_contrast
-        return sd * self.below <= levels.mean and sd * self.above <= 1 - levels.mean
+        contrast = levels.rms_contrast
+        return contrast * self.below <= 1 and levels.mean * self.peak(contrast) <= 1
 
 
 def check_levels(mean: float | None, rms_contrast: float | None) -> None:
@@ -62,7 +74,7 @@ def choose_levels(
     *,
     mean: float | None = None,
     rms_contrast: float | None = None,
-    preferred: Levels = Levels(PREFERRED_MEAN, PREFERRED_CONTRAST),  # noqa: B008
+    preferred: Levels = PREFERRED,
 ) -> Levels:
     """The given levels, and for the others the nearest to ``preferred`` at which nothing clips.
 
@@ -71,12 +83,27 @@ def choose_levels(
     """
     check_levels(mean, rms_contrast)
     if rms_contrast is None:
-        rms_contrast = min(preferred.rms_contrast, _HEADROOM / reach.below)
+        rms_contrast = min(preferred.rms_contrast, HEADROOM / reach.below)
         if mean is not None and mean < 1:
-            rms_contrast = min(rms_contrast, _HEADROOM * (1 / mean - 1) / reach.above)
+            if mean * reach.tint >= 1:
+                raise colours_too_bright(mean)
+            rms_contrast = min(rms_contrast, HEADROOM * (1 / mean - reach.tint) / reach.above)
     if mean is None:
-        mean = min(preferred.mean, _HEADROOM / (1 + rms_contrast * reach.above))
+        mean = min(preferred.mean, HEADROOM / reach.peak(rms_contrast))
     return Levels(mean, rms_contrast)
+
+
+def preferred_levels(summaries: Sequence[Summary]) -> Levels:
+    """The average levels of some images, as far as those suit a stimulus."""
+    if not all(summary.mean > 0 for summary in summaries):
+        return PREFERRED
+    mean = fmean(summary.mean for summary in summaries)
+    contrast = fmean(summary.sd / summary.mean for summary in summaries)
+    return Levels(mean if mean < 1 else PREFERRED.mean, contrast)
+
+
+def colours_too_bright(mean: float) -> InputError:
+    return InputError(f"these colours do not fit in [0, 1] at a mean of {mean:g}; lower the mean")
 
 
 def set_levels(
@@ -93,7 +120,7 @@ def set_levels(
 
 def rescale(field: np.ndarray, summary: Summary, levels: Levels) -> np.ndarray:
     """Take ``field``, whose ``summary`` is known, to ``levels`` in place, and return it."""
-    gain = levels.mean * levels.rms_contrast / summary.sd
+    gain = levels.sd / summary.sd
     field *= gain
     field += levels.mean - gain * summary.mean
     return field

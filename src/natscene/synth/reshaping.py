@@ -1,0 +1,128 @@
+"""Give one image a set's spectrum and histogram, and the α that the set measures."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import scipy.fft
+
+from natscene.core.summary import summarise
+from natscene.core.threads import thread_count
+from natscene.image import as_image
+from natscene.spectral.bands import choose_band
+from natscene.spectral.estimate import spectrum
+from natscene.spectral.grid import Grid
+from natscene.spectral.phase import to_pixels
+from natscene.spectral.windows import taper
+from natscene.synth.amplitudes import FullSpectrum, RadialSpectrum
+from natscene.synth.histograms import impose_histogram
+
+SpectrumKind = type[FullSpectrum] | type[RadialSpectrum]
+ALPHA_TOLERANCE = 0.005
+_ROUNDS = 4
+_TRIALS = 5
+_TILTS_OF_THE_CENTRE = 3
+_TILTS_OF_THE_WHOLE = 3
+
+
+@dataclass(frozen=True)
+class Reshaper:
+    """The set's targets. Fields are float64 with NaN gaps, and their levels do not matter."""
+
+    kind: SpectrumKind | None = None
+    amplitudes: np.ndarray | None = None
+    quantiles: np.ndarray | None = None
+
+    def reshape(self, field: np.ndarray) -> np.ndarray:
+        """Impose the spectrum and the histogram, in turns if both, ending on the histogram."""
+        if self.kind is None:
+            return self._with_histogram(field)
+        for _ in range(1 if self.quantiles is None else _ROUNDS):
+            field = self._settle(coefficients_of(field), field)
+        return field
+
+    def tune(self, field: np.ndarray, measured: float, alpha: float) -> np.ndarray:
+        """A reshaped ``field`` whose α was ``measured``, changed so that it measures ``alpha``.
+
+        α is measured under a window, so it follows the image's centre, and equal amplitudes can
+        differ in it by tenths. Sharpening or blurring the centre against the surround, then
+        restoring the amplitudes, moves α and little else. Where the surround is missing or that
+        does not suffice, the whole spectrum is tilted.
+        """
+        of_the_centre = 0 if np.isnan(field).any() else _TILTS_OF_THE_CENTRE
+        for centre_only in [True] * of_the_centre + [False] * _TILTS_OF_THE_WHOLE:
+            if abs(measured - alpha) > ALPHA_TOLERANCE:
+                field, measured = self._search(field, measured, alpha, centre_only)
+        return field
+
+    def _search(
+        self, field: np.ndarray, measured: float, alpha: float, centre_only: bool
+    ) -> tuple[np.ndarray, float]:
+        """The best of a few secant steps along one tilt."""
+        start, log_frequency = coefficients_of(field), _log_frequency(field.shape)
+        direction = _centred(start * log_frequency, field.shape) if centre_only else None
+        best, tilt, rate = (field, measured), 0.0, 0.47 if centre_only else 2.0
+        for _ in range(_TRIALS):
+            step = float(np.clip(tilt + (measured - alpha) / rate, -2, 2)) - tilt
+            if abs(measured - alpha) <= ALPHA_TOLERANCE or step == 0:
+                break
+            tilt += step
+            if direction is None:
+                trial = self._settle(start * np.exp(tilt * log_frequency), field, impose=False)
+            else:
+                trial = self._settle(start + tilt * direction, field)
+            previous, measured = measured, spectrum(trial).alpha
+            rate = float(np.clip((previous - measured) / step, rate / 4, rate * 4))
+            if abs(measured - alpha) < abs(best[1] - alpha):
+                best = trial, measured
+        return best
+
+    def _settle(
+        self, coefficients: np.ndarray, like: np.ndarray, *, impose: bool = True
+    ) -> np.ndarray:
+        assert self.kind is not None
+        assert self.amplitudes is not None
+        if impose:
+            self.kind.impose(coefficients, like.shape, self.amplitudes)
+        field = to_pixels(coefficients, like.shape[1])
+        np.copyto(field, like, where=np.isnan(like))
+        return self._with_histogram(field)
+
+    def _with_histogram(self, field: np.ndarray) -> np.ndarray:
+        if self.quantiles is None:
+            return field
+        return impose_histogram(field, summarise(field), self.quantiles)
+
+
+def coefficients_of(field: np.ndarray) -> np.ndarray:
+    """``rfft2`` without the mean, at unit SD. Gaps are filled smoothly, so edges add nothing."""
+    image = as_image(field)
+    if image.has_gaps:
+        from natscene.spectral.gaps import fill_gaps
+
+        field = fill_gaps(image)
+    coefficients = scipy.fft.rfft2(field, workers=thread_count())
+    coefficients *= 1 / image.summary.sd
+    if np.count_nonzero(coefficients) < coefficients.size - 1:
+        # A coefficient of 0 has no phase to keep, so a trace of fixed noise lends it one.
+        coefficients += scipy.fft.rfft2(np.random.default_rng(0).normal(0, 1e-12, field.shape))
+    coefficients[0, 0] = 0
+    return coefficients
+
+
+@lru_cache(maxsize=2)
+def _log_frequency(shape: tuple[int, int]) -> np.ndarray:
+    """ln f about the middle of the default band, level above it, and 0 below it."""
+    grid = Grid.of(shape, (1.0, 1.0), pad=False)
+    band, frequency = choose_band(grid), grid.radius().T
+    low = 0.75 * band.low
+    logarithm = np.log(np.clip(frequency, low, band.high) / np.sqrt(low * band.high))
+    return np.ascontiguousarray(np.where(frequency >= low, logarithm, 0), np.float32)
+
+
+def _centred(coefficients: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """The coefficients of the image times a Hann window less its mean."""
+    pixels = to_pixels(coefficients.astype(np.complex64), shape[1])
+    rows, columns = (taper("hann", side).astype(np.float32) for side in shape)
+    pixels *= np.outer(rows, columns) - 0.25
+    return scipy.fft.rfft2(pixels, workers=thread_count())

@@ -1,0 +1,118 @@
+"""Phase scrambling."""
+
+import copy
+
+import numpy as np
+import scipy.fft
+
+from natscene.core.threads import thread_count
+from natscene.image import Image, ImageLike
+from natscene.spectral.phase import periodic_coefficients, randomise_phases, to_pixels
+from natscene.synth.layers import Layers, split
+from natscene.synth.levels import check_levels, choose_levels, preferred_levels
+
+_SEAMLESS = 1.5  # Largest power of the step across a border, over that of the steps beside it.
+
+
+def scramble(
+    image: ImageLike | Layers,
+    *,
+    amount: float = 1.0,
+    periodic: bool | None = None,
+    mean: float | None = None,
+    rms_contrast: float | None = None,
+    rng: np.random.Generator | int | None = None,
+) -> np.ndarray:
+    """``image`` with each Fourier phase turned by a random angle within ±``amount``·π.
+
+    The step between a photograph's opposite borders puts a cross in its spectrum, which plain
+    scrambling turns into streaks. So only its periodic component is scrambled (Moisan 2011), and
+    the smooth one fades out with ``amount``.
+
+    Parameters
+    ----------
+    image
+        An `Image`, a 2-D array, or linear floats with channels last. All channels are turned by
+        the same angles. Missing and transparent pixels are left out, and stay as they are.
+    amount
+        From 0, the image itself, to 1. One seed gives a smooth series over ``amount``.
+    periodic
+        If true, the borders are taken to join and every Fourier amplitude is kept, even if values
+        then leave [0, 1]. By default it is true where the borders do join.
+    mean, rms_contrast
+        By default the image's own. If it lies in [0, 1] and is not periodic, they are lowered as
+        far as it takes to stay there. Nothing is clipped.
+    rng
+        A seed or a NumPy generator.
+
+    Returns
+    -------
+    numpy.ndarray
+        Float64, in the layout of ``image``.
+    """
+    check_levels(mean, rms_contrast)
+    layers = split(image)
+    if periodic is None:
+        periodic = _is_seamless(layers.luminance)
+    pixels = _scramble_layers(layers, amount, periodic, np.random.default_rng(rng))
+    keeps_levels = mean is None and rms_contrast is None
+    if keeps_levels and periodic and not layers.luminance.has_gaps:
+        return pixels
+    scrambled, own = split(pixels), layers.luminance.summary
+    if keeps_levels and (own.low < 0 or own.high > 1):  # Not a stimulus: it keeps its units.
+        return scrambled.with_moments(own.mean, own.sd)
+    preferred = preferred_levels([own])
+    levels = choose_levels(
+        scrambled.reach(), mean=mean, rms_contrast=rms_contrast, preferred=preferred
+    )
+    return scrambled.with_moments(levels.mean, levels.sd)
+
+
+def _scramble_layers(
+    layers: Layers, amount: float, periodic: bool, rng: np.random.Generator
+) -> np.ndarray:
+    """The scrambled image, before any change of its levels."""
+    channels = layers.channels()
+    generators = [*(copy.deepcopy(rng) for _ in channels[1:]), rng]
+    planes = [
+        _scramble_plane(channel, amount, periodic, generator)
+        for channel, generator in zip(channels, generators, strict=True)
+    ]
+    stacked = np.dstack(planes) if layers.is_colour else planes[0][..., None]
+    return layers.joined(stacked, background=layers.luminance.summary.mean)
+
+
+def _scramble_plane(
+    image: Image, amount: float, periodic: bool, rng: np.random.Generator
+) -> np.ndarray:
+    if image.summary.low == image.summary.high:
+        return np.array(image.pixels, np.float64)
+    if image.has_gaps:
+        from natscene.spectral.gaps import restore_spectrum
+
+        pixels = restore_spectrum(image)
+    else:
+        pixels = image.rows(dtype=np.float64)
+    width = image.shape[1]
+    if periodic:
+        coefficients = scipy.fft.rfft2(pixels, workers=thread_count())
+    else:
+        coefficients, smooth = periodic_coefficients(pixels)
+    turned = randomise_phases(coefficients, width, rng, amount=amount)
+    if not periodic and amount < 1:
+        turned += (1 - amount) * smooth
+    scrambled = to_pixels(turned, width)
+    if image.has_gaps:
+        scrambled[np.isnan(image.pixels)] = np.nan
+    return scrambled
+
+
+def _is_seamless(image: Image) -> bool:
+    """Whether opposite borders join as smoothly as the lines beside them."""
+
+    def joins(pixels: np.ndarray) -> bool:
+        lines = pixels[[-2, -1, 0, 1]].astype(np.float64) / image.summary.sd
+        before, across, after = np.square(lines[1:] - lines[:-1]).sum(axis=1)
+        return bool(across <= _SEAMLESS * (before + after) / 2)
+
+    return not image.has_gaps and joins(image.pixels) and joins(image.pixels.T)
