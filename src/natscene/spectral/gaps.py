@@ -3,15 +3,15 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import scipy.fft
 
-from natscene.core.threads import thread_count
+from natscene.core.errors import InputError
 from natscene.image import MIN_SIDE, Image, as_image
 from natscene.spectral.bands import Band
 from natscene.spectral.density import Density, measure_density
 from natscene.spectral.gaps_fill import Filler
 from natscene.spectral.gaps_transfer import Transfer, measure_transfer
 from natscene.spectral.grid import Grid
+from natscene.spectral.phase import periodic_coefficients, to_pixels
 from natscene.spectral.rings import ring_means, rings_of
 from natscene.spectral.windows import Window, taper
 
@@ -41,6 +41,8 @@ def restore_spectrum(image: Image) -> np.ndarray:
     """
     if not image.has_gaps:
         return fill_gaps(image)
+    if image.summary.count < _FEWEST_PIXELS:
+        raise InputError(f"only {image.summary.count} pixels are valid: too few for a spectrum")
     field = _Field.of(image)
     filled = field.filler.fill(field.values)
     grid = Grid.of(image.shape, image.spacing, pad=False)
@@ -48,8 +50,9 @@ def restore_spectrum(image: Image) -> np.ndarray:
     transfer = measure_transfer(plane, grid, field.filler, _weights("hann", grid), field.seed)
     amplitude = np.sqrt(transfer.gain.T)
     amplitude[0, 0] = 1
-    coefficients = scipy.fft.rfft2(filled.astype(float), workers=thread_count()) * amplitude
-    restored = scipy.fft.irfft2(coefficients, image.shape, workers=thread_count())
+    # Filtered, the jump across the borders would ring.
+    periodic, smooth = periodic_coefficients(filled.astype(float))
+    restored = to_pixels(periodic * amplitude + smooth, image.shape[1])
     return field.mean + field.scale * restored
 
 

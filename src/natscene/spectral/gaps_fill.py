@@ -35,11 +35,12 @@ class Filler:
     def __init__(self, missing: np.ndarray, *, stiff: bool, periodic: bool) -> None:
         self._stiff, self._periodic = stiff, periodic
         self.missing = np.ascontiguousarray(missing)
+        self._valid = ~self.missing
         self._levels = _coarse_levels(self.missing)
 
     def fill(self, field: np.ndarray) -> np.ndarray:
-        """``field`` as a new float32 array, with whatever it held in the gaps replaced."""
-        sums = [np.where(self.missing, np.float32(0), field).astype(np.float32, "C", copy=False)]
+        """``field`` as a new float32 array, with the finite values in its gaps replaced."""
+        sums = [np.multiply(field, self._valid, dtype=np.float32, order="C")]
         for _ in self._levels:
             sums.append(_halved(sums[-1]))
         filled = sums.pop() * self._levels[-1].share
@@ -52,7 +53,7 @@ class Filler:
         self, coarse: np.ndarray, values: np.ndarray, free: np.ndarray, depth: int
     ) -> np.ndarray:
         _interpolate(
-            coarse, free, self._periodic, np.empty(coarse.shape[1] + 2, np.float32), values
+            coarse, free, self._periodic, np.empty((2, len(free[0]) + 3), np.float32), values
         )
         sweeps = min(_FINEST_SWEEPS << depth, _MOST_SWEEPS) if self._stiff else _FINEST_SWEEPS
         steps = _chebyshev_steps(sweeps, self._stiff)
@@ -112,21 +113,24 @@ def _add_blocks(fine: np.ndarray, coarse: np.ndarray) -> None:
 
 @kernel
 def _interpolate(
-    coarse: np.ndarray, free: np.ndarray, periodic: bool, line: np.ndarray, fine: np.ndarray
+    coarse: np.ndarray, free: np.ndarray, periodic: bool, lines: np.ndarray, fine: np.ndarray
 ) -> None:
     """Bilinear interpolation of ``coarse`` into the free cells of ``fine``."""
     near, far = np.float32(0.75), np.float32(0.25)
-    height, width = coarse.shape
+    (height, width), line, doubled = coarse.shape, lines[0], lines[1]
     for y in range(len(fine)):
         own, other = coarse[y // 2], coarse[_inside(y // 2 + 2 * (y % 2) - 1, height, periodic)]
         for x in range(width):
             line[x + 1] = near * own[x] + far * other[x]
         line[0] = line[1 + _inside(-1, width, periodic)]
         line[width + 1] = line[1 + _inside(width, width, periodic)]
+        for x in range(width):
+            doubled[2 * x] = near * line[x + 1] + far * line[x]
+            doubled[2 * x + 1] = near * line[x + 1] + far * line[x + 2]
         row, is_free = fine[y], free[y]
         for x in range(len(row)):
-            value = near * line[x // 2 + 1] + far * line[x // 2 + 2 * (x % 2)]
-            row[x] = value if is_free[x] else row[x]
+            share = np.float32(is_free[x])
+            row[x] = share * doubled[x] + (np.float32(1) - share) * row[x]
 
 
 @kernel

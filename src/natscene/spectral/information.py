@@ -70,7 +70,7 @@ class InformationGain(SetResult):
         """``1/f²`` with a level for each sector, by their width in degrees (Fig. 2.8)."""
         widths = [180 / count for count in (1, *models.SECTOR_COUNTS)]
         rows = [_INVERSE_SQUARE, *range(models.FIRST_ORIENTED, models.ORIENTED)]
-        return self._frame("width", widths, rows)
+        return self._frame("width", widths, rows).sort_index(ascending=False)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """The gain of each model (Fig. 2.5)."""

@@ -1,7 +1,6 @@
 """One image's histograms of ``ln ε = ln S − ln M`` under each model ``M`` (1996 Appendix B).
 
-A model is a shape times a level. The three contrast measures differ only in the level, so each
-shape is binned once, and its histogram is shifted three times by a whole number of bins.
+A model is a shape times a level, which gives it the image's contrast by one of three measures.
 """
 
 import math
@@ -10,21 +9,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from natscene.core.errors import InputError
-from natscene.core.kernels import inlined, kernel
+from natscene.core.kernels import kernel
 from natscene.spectral.bands import Band
 from natscene.spectral.cache import geometry_cache
 from natscene.spectral.cells import band_cells
 from natscene.spectral.grid import Grid
+from natscene.spectral.information_bins import BIN_WIDTH, BINS, add_sectors, add_shapes
 from natscene.spectral.members import Member
 from natscene.spectral.sectors import sector_shares
 from natscene.spectral.statistics import PlaneStatistics
 
 MEASURES = ("rms", "whitened", "log")
-FIXED_ALPHAS = tuple(np.arange(17) / 4)
-SECTOR_COUNTS = (2, 3, 6, 9, 18, 30, 60)
-BIN_WIDTH = 0.05
-BINS = 2048  # ln ε from −51 to 51: float64 resolves no wider a spectrum.
+FIXED_ALPHAS = tuple(step / 4 for step in range(17))
+# Counts of sectors. An odd number of the last in a family make up each of the wider ones.
+_FAMILIES = ((2, 6, 18), (4, 12, 60))
+SECTOR_COUNTS = tuple(count for family in _FAMILIES for count in family)
 LOG_STEP = BIN_WIDTH / 16  # Of the logs that are kept as 16-bit integers.
+_MOST_LOG = 80  # Its exponential fits float32.
 
 # The models, in the order of their histograms.
 FREE_ALPHA = len(FIXED_ALPHAS)
@@ -48,224 +49,168 @@ class Residues:
     level: float
     """The mean of ``ln S``."""
     contrasts: np.ndarray
-    """`contrast_logs` of ``S``, less ``level``."""
+    """`Cells.contrasts` of ``S``, less ``level``."""
     alpha: float
 
 
 @dataclass(frozen=True)
 class Cells:
-    """The band's cells, with frequency in cycles per shorter side."""
+    """The band's cells, or parts of them, sector by sector. ``f`` is in cycles per shorter side."""
 
+    index: np.ndarray
+    """Into `band_cells`."""
+    area: np.ndarray
     log_frequency: np.ndarray
     squared_frequency: np.ndarray
-    weight: np.ndarray
+    starts: np.ndarray
+
+    def sums(self, logs: np.ndarray) -> np.ndarray:
+        """``ΣM``, ``Σf²M``, ``Σ ln M`` and the area in each sector, for ``ln M`` = ``logs``."""
+        sums = np.empty((len(self.starts) - 1, 4))
+        _sum_sectors(self.area, self.squared_frequency, self.starts, np.exp(logs), logs, sums)
+        return sums
+
+    def contrasts(self, logs: np.ndarray) -> np.ndarray:
+        """The log of the squared contrast in each sector, by each measure, up to a constant."""
+        return _contrasts(self.sums(logs))
 
 
 @dataclass(frozen=True)
-class _Slices:
-    """The parts of the band's cells in each sector, sorted by sector."""
+class _Shapes:
+    """What is known in advance of the fixed shapes."""
 
-    cell: np.ndarray
-    area: np.ndarray
-    starts: np.ndarray
-    log_frequency: np.ndarray
-    squared_frequency: np.ndarray
-    inverse_square: np.ndarray
-    """`_sector_contrasts` of the shape ``1/f²``."""
+    contrasts: np.ndarray
+    slope_coefficients: np.ndarray
+    """Their sum with the cells' logs is the α of least squares."""
+
+
+@dataclass(frozen=True)
+class _InverseSquare:
+    sums: np.ndarray
 
 
 def measure_residues(member: Member, plane: PlaneStatistics, sectors: int) -> Residues:
     """The histograms of every model that needs only this image."""
     grid, band = plane.grid, plane.band
-    if math.isnan(plane.mean_log + plane.alpha):
+    sector_alpha = plane.in_sectors(sectors).alpha
+    if math.isnan(plane.mean_log + sector_alpha.sum()):
         raise InputError("part of the band holds no power, so its logarithm is undefined")
-    cells, whole = cells_of(grid, band), _slices_of(grid, band, 1)
-    logs = (plane.cell_values[1] - plane.mean_log).astype(np.float32)
-    power = plane.cell_values[0] * math.exp(-plane.mean_log)
-    contrasts = _sector_contrasts(whole, power, logs)
-    alpha = plane.alpha
+    cells, shapes = cells_of(grid, band, 1), _shapes_of(grid, band)
+    logs = np.empty(len(cells.area), np.float32)
+    np.subtract(plane.cell_values[1], plane.mean_log, out=logs, casting="same_kind")
+    np.clip(logs, -_MOST_LOG, _MOST_LOG, out=logs)
+    contrasts = cells.contrasts(logs)
+    alpha = float(np.einsum("c,c->", shapes.slope_coefficients, plane.cell_values[1]))
     histograms = np.zeros((MEAN_SPECTRUM, len(MEASURES), BINS), np.float32)
 
-    free = power_law_contrasts(cells, alpha)
-    shapes = np.vstack([_fixed_laws(grid, band).contrasts, free])
+    levels = contrasts - np.vstack([shapes.contrasts, _power_law_contrasts(cells, alpha)])
     exponents = np.array([*FIXED_ALPHAS, alpha], np.float32)
-    add_shapes(logs, cells.log_frequency, exponents, cells.weight, contrasts - shapes, histograms)
+    add_shapes(logs, cells.log_frequency, exponents, cells.area, levels, histograms)
+    _add_oriented(plane, logs, sectors, histograms)
+    _add_oriented_alpha(cells_of(grid, band, sectors), logs, sector_alpha, histograms)
 
-    whitened = logs + 2 * cells.log_frequency
-    for model, count in enumerate((*SECTOR_COUNTS, sectors), FIRST_ORIENTED):
-        if model == ORIENTED and count in SECTOR_COUNTS:
-            histograms[model] = histograms[FIRST_ORIENTED + SECTOR_COUNTS.index(count)]
-            continue
-        slices = _slices_of(grid, band, count)
-        levels = _sector_contrasts(slices, power, logs) - slices.inverse_square
-        _add_sectors(whitened.take(slices.cell), slices, levels, histograms[model])
-    _add_oriented_alpha(plane, sectors, (power, logs), histograms[ORIENTED_ALPHA])
-
-    used = np.flatnonzero(histograms.max(axis=(0, 1)))
+    used = np.flatnonzero(histograms.reshape(-1, BINS).max(axis=0))
     return Residues(
         member,
         histograms[..., used[0] : used[-1] + 1].copy(),
         int(used[0]),
-        np.rint(logs.clip(-100, 100) / np.float32(LOG_STEP)).astype(np.int16),
+        np.rint(logs / np.float32(LOG_STEP)).astype(np.int16),
         plane.mean_log + member.log_unit,
         contrasts[0],
         alpha,
     )
 
 
-def contrast_logs(cells: Cells, logs: np.ndarray) -> np.ndarray:
-    """``ln ΣM``, ``ln Σf²M`` and the mean of ``ln M``, for ``ln M`` = ``logs``."""
-    power = cells.weight * np.exp(logs, dtype=float)
-    mean_log = np.einsum("c,c->", cells.weight, logs, dtype=float) / cells.weight.sum(dtype=float)
-    whitened = np.einsum("c,c->", power, cells.squared_frequency)
-    return np.array([math.log(power.sum()), math.log(whitened), mean_log])
-
-
-def power_law_contrasts(cells: Cells, alpha: float) -> np.ndarray:
-    return contrast_logs(cells, np.float32(-alpha) * cells.log_frequency)
-
-
 @geometry_cache
-def cells_of(grid: Grid, band: Band) -> Cells:
+def cells_of(grid: Grid, band: Band, sectors: int) -> Cells:
+    """With one sector, these are the whole cells in the order of `band_cells`."""
     cells = band_cells(grid, band)
-    squared = cells.fx**2 + cells.fy**2
-    log_frequency = (np.log(squared) / 2).astype(np.float32)
-    return Cells(log_frequency, squared, cells.weight.astype(np.float32))
-
-
-@dataclass(frozen=True)
-class _FixedLaws:
-    contrasts: np.ndarray
-
-
-@geometry_cache
-def _fixed_laws(grid: Grid, band: Band) -> _FixedLaws:
-    cells = cells_of(grid, band)
-    return _FixedLaws(np.array([power_law_contrasts(cells, alpha) for alpha in FIXED_ALPHAS]))
+    if sectors == 1:
+        index, area, starts = np.arange(len(cells.fx)), cells.weight, np.array([0, len(cells.fx)])
+    else:
+        shares = sector_shares(grid, band, sectors)
+        order = np.argsort(shares.sector, kind="stable")
+        index = shares.cell[order].astype(np.intp)
+        area = shares.share[order] * cells.weight[index]
+        starts = np.searchsorted(shares.sector[order], np.arange(sectors + 1))
+    squared = (cells.fx**2 + cells.fy**2).astype(np.float32)[index]
+    return Cells(index, area.astype(np.float32), np.log(squared) / 2, squared, starts)
 
 
 @geometry_cache
-def _slices_of(grid: Grid, band: Band, count: int) -> _Slices:
-    cells, shares = cells_of(grid, band), sector_shares(grid, band, count)
-    order = np.argsort(shares.sector, kind="stable")
-    cell = shares.cell[order].astype(np.intp)
-    area = (shares.share[order] * cells.weight[cell]).astype(np.float32)
-    starts = np.searchsorted(shares.sector[order], np.arange(count + 1))
-    parts = cell, area, starts, cells.log_frequency[cell], cells.squared_frequency[cell]
-    slices = _Slices(*parts, np.empty((count, len(MEASURES))))
-    shape = 1 / cells.squared_frequency, -2 * cells.log_frequency
-    slices.inverse_square[:] = _sector_contrasts(slices, *shape)
-    return slices
+def _shapes_of(grid: Grid, band: Band) -> _Shapes:
+    cells = cells_of(grid, band, 1)
+    area, x = cells.area.astype(float), cells.log_frequency.astype(float)
+    x -= np.average(x, weights=area)
+    contrasts = np.vstack([_power_law_contrasts(cells, alpha) for alpha in FIXED_ALPHAS])
+    return _Shapes(contrasts, -area * x / (area * x * x).sum())
 
 
-def _add_oriented_alpha(
-    plane: PlaneStatistics, count: int, values: tuple[np.ndarray, np.ndarray], out: np.ndarray
-) -> None:
-    slices = _slices_of(plane.grid, plane.band, count)
-    alpha = np.repeat(plane.in_sectors(count).alpha.astype(np.float32), np.diff(slices.starts))
-    shape = -alpha * slices.log_frequency
-    of_parts = _sector_contrasts(slices, np.exp(shape, dtype=float), shape, np.arange(len(shape)))
-    levels = _sector_contrasts(slices, *values) - of_parts
-    _add_sectors(values[1].take(slices.cell) - shape, slices, levels, out)
+@geometry_cache
+def _inverse_square(grid: Grid, band: Band, sectors: int) -> _InverseSquare:
+    cells = cells_of(grid, band, sectors)
+    return _InverseSquare(cells.sums(-2 * cells.log_frequency))
 
 
-def _sector_contrasts(
-    slices: _Slices, power: np.ndarray, logs: np.ndarray, index: np.ndarray | None = None
-) -> np.ndarray:
-    """`contrast_logs` in each sector, of values that belong to the cells or are at ``index``."""
-    contrasts = np.empty((len(slices.starts) - 1, len(MEASURES)))
-    index = slices.cell if index is None else index
-    parts = index.view(np.uintp), slices.area, slices.squared_frequency
-    _sum_sectors(parts, slices.starts, power, logs, contrasts)
-    return contrasts
+def _power_law_contrasts(cells: Cells, alpha: float | np.ndarray) -> np.ndarray:
+    """Taken about a middle frequency, so that a steep law stays within the range of float32."""
+    middle = float(cells.log_frequency[len(cells.area) // 2])
+    slopes = np.asarray(-alpha, np.float32).reshape(-1)
+    each = slopes if slopes.size == 1 else np.repeat(slopes, np.diff(cells.starts))
+    logs = np.clip(each * (cells.log_frequency - middle), -_MOST_LOG, _MOST_LOG)
+    return cells.contrasts(logs) + middle * slopes[:, None]
 
 
-def _add_sectors(logs: np.ndarray, slices: _Slices, levels: np.ndarray, out: np.ndarray) -> None:
-    scratch = np.empty(len(logs), np.uint32), np.zeros(BINS, np.float32)
-    _bin_sectors(logs, slices.area, slices.starts, levels, scratch, out)
+def _add_oriented(plane: PlaneStatistics, logs: np.ndarray, sectors: int, out: np.ndarray) -> None:
+    """The models ``1/f²`` for each of `SECTOR_COUNTS`, and for ``sectors``."""
+    first = FIRST_ORIENTED
+    for family in _FAMILIES if sectors in SECTOR_COUNTS else (*_FAMILIES, (sectors,)):
+        cells = cells_of(plane.grid, plane.band, family[-1])
+        own = logs.take(cells.index)
+        both = np.stack([cells.sums(own), _inverse_square(plane.grid, plane.band, family[-1]).sums])
+        levels = np.hstack([np.subtract(*_contrasts(_widened(both, count))) for count in family])
+        rows = out[first : first + len(family)].reshape(-1, BINS)
+        add_sectors(own + 2 * cells.log_frequency, cells.area, cells.starts, levels, rows)
+        first += len(family)
+    if sectors in SECTOR_COUNTS:
+        out[ORIENTED] = out[FIRST_ORIENTED + SECTOR_COUNTS.index(sectors)]
 
 
-def add_shapes(
-    logs: np.ndarray,
-    log_shape: np.ndarray,
-    exponents: np.ndarray,
-    weight: np.ndarray,
-    levels: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    """Add ``logs + exponents[i] · log_shape − levels[i, measure]`` to ``out[i, measure]``."""
-    scratch = np.empty(len(logs), np.uint32), np.zeros(BINS, np.float32)
-    _bin_shapes((logs, log_shape, weight), exponents, levels, scratch, out)
+def _add_oriented_alpha(cells: Cells, logs: np.ndarray, alpha: np.ndarray, out: np.ndarray) -> None:
+    own = logs.take(cells.index)
+    levels = cells.contrasts(own) - _power_law_contrasts(cells, alpha)
+    own += np.repeat(alpha.astype(np.float32), np.diff(cells.starts)) * cells.log_frequency
+    add_sectors(own, cells.area, cells.starts, levels, out[ORIENTED_ALPHA])
+
+
+def _widened(sums: np.ndarray, count: int) -> np.ndarray:
+    """For each narrow sector, the sums of the one of ``count`` wider sectors that it lies in."""
+    narrow = sums.shape[1]
+    group = narrow // count
+    order = (np.arange(narrow) - group // 2) % narrow
+    wide = sums[:, order].reshape(len(sums), count, group, -1).sum(axis=2)
+    return wide[:, (np.arange(narrow) + group // 2) % narrow // group]
+
+
+def _contrasts(sums: np.ndarray) -> np.ndarray:
+    return np.concatenate([np.log(sums[..., :2]), sums[..., 2:3] / sums[..., 3:]], axis=-1)
 
 
 @kernel
 def _sum_sectors(
-    parts: tuple, starts: np.ndarray, power: np.ndarray, logs: np.ndarray, out: np.ndarray
+    area: np.ndarray,
+    squared_frequency: np.ndarray,
+    starts: np.ndarray,
+    power: np.ndarray,
+    logs: np.ndarray,
+    out: np.ndarray,
 ) -> None:
-    index, area, squared_frequency = parts
     for sector in range(len(out)):
         total, whitened, log, size = 0.0, 0.0, 0.0, 0.0
         for part in range(np.uint64(starts[sector]), np.uint64(starts[sector + 1])):
-            amount = area[part] * power[index[part]]
+            amount = np.float64(area[part] * power[part])
             total += amount
             whitened += amount * squared_frequency[part]
-            log += area[part] * logs[index[part]]
+            log += area[part] * logs[part]
             size += area[part]
-        out[sector, 0], out[sector, 1] = math.log(total), math.log(whitened)
-        out[sector, 2] = log / size
-
-
-@inlined
-def _bin_of(value: float) -> int:
-    position = value * np.float32(1 / BIN_WIDTH) + np.float32(BINS // 2)
-    return np.int32(min(max(position, np.float32(0)), np.float32(BINS - 1)))  # type: ignore
-
-
-@kernel
-def _add_shifted(
-    bins: np.ndarray, weight: np.ndarray, levels: np.ndarray, counts: np.ndarray, out: np.ndarray
-) -> None:
-    """Count ``bins``, taken from the log level, once; add them to ``out`` from each level."""
-    low, high = np.uint32(BINS), np.uint32(0)
-    for at in range(len(bins)):
-        low, high = min(low, bins[at]), max(high, bins[at])
-    for at in range(len(bins)):
-        counts[bins[at]] += weight[at]
-    used = counts[low : high + 1]
-    for measure in range(len(levels)):
-        first = int(low) - round((levels[measure] - levels[2]) / BIN_WIDTH)
-        row = out[measure, min(max(first, 0), BINS - len(used)) :]
-        for at in range(len(used)):
-            row[at] += used[at]
-    for at in range(len(used)):
-        used[at] = 0
-
-
-@kernel
-def _bin_shapes(
-    cells: tuple, exponents: np.ndarray, levels: np.ndarray, scratch: tuple, out: np.ndarray
-) -> None:
-    (logs, log_shape, weight), (bins, counts) = cells, scratch
-    for model in range(len(exponents)):
-        exponent, centre = exponents[model], np.float32(levels[model, 2])
-        for at in range(len(logs)):
-            bins[at] = _bin_of(logs[at] + exponent * log_shape[at] - centre)
-        _add_shifted(bins, weight, levels[model], counts, out[model])
-
-
-@kernel
-def _bin_sectors(
-    logs: np.ndarray,
-    area: np.ndarray,
-    starts: np.ndarray,
-    levels: np.ndarray,
-    scratch: tuple,
-    out: np.ndarray,
-) -> None:
-    bins, counts = scratch
-    for sector in range(len(levels)):
-        start, stop, centre = starts[sector], starts[sector + 1], np.float32(levels[sector, 2])
-        values = logs[start:stop]
-        for at in range(len(values)):
-            bins[at] = _bin_of(values[at] - centre)
-        _add_shifted(bins[: len(values)], area[start:stop], levels[sector], counts, out)
+        out[sector, 0], out[sector, 1], out[sector, 2], out[sector, 3] = total, whitened, log, size

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from natscene.spectral.information import InformationGain
 
 _GAIN = "information gain (bits per coordinate)"
-_MODELS = ("flat", "1/f²", "$1/f^α$", "mean\nspectrum", "oriented", "oriented\nα")
-_MEASURES = ("r.m.s. contrast", "whitened contrast", "log contrast")
+_MODELS = ("flat", "1/f²", "$1/f^α$", "mean\nspectrum", "c(φ)", "c(φ),\nα(φ)")
+_MEASURES = ("r.m.s.", "whitened", "log")
 _MARKERS = "os^"
 
 
@@ -44,6 +44,8 @@ def plot_by_alpha(gain: "InformationGain", ax: Axes | None) -> Axes:
     )
     _draw(ax, table, table.index.to_numpy())
     ax.set_xlabel("α, fixed for the whole set")
+    ax.margins(y=0.3)  # Room for the histogram below and the legend above.
+    ax.legend(frameon=False, fontsize="small", ncols=2, loc="upper center")
     return ax
 
 
@@ -72,4 +74,4 @@ def _draw(ax: Axes, table: "DataFrame", x: np.ndarray, *, apart: float = 0, **st
             **style,
         )
     ax.set_ylabel(_GAIN)
-    ax.legend(frameon=False, fontsize="small")
+    ax.legend(frameon=False, fontsize="small", title="contrast", title_fontsize="small")

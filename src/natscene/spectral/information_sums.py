@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import IO
 
 import numpy as np
-from scipy.special import entr
 
 from natscene.spectral import information_models as models
 from natscene.spectral.grid import Grid
 from natscene.spectral.information import InformationGain
-from natscene.spectral.information_models import BIN_WIDTH, BINS, LOG_STEP, MEASURES, Residues
+from natscene.spectral.information_bins import BIN_WIDTH, BINS, add_shapes
+from natscene.spectral.information_models import LOG_STEP, MEASURES, Residues
 from natscene.spectral.members import Layout, Roll
 from natscene.spectral.rings import rings_of
 
@@ -39,7 +39,9 @@ class GainSums:
         if not self.roll.merge(Roll.of(name, residues.member)):
             return
         subset = len(self._alphas) % _SUBSETS
-        self._add_histograms(subset, slice(models.MEAN_SPECTRUM), residues)
+        bins = slice(residues.first_bin, residues.first_bin + residues.histograms.shape[-1])
+        self._histograms[subset, : models.MEAN_SPECTRUM, :, bins] += residues.histograms
+        self._widen(bins.start, bins.stop)
         flat = residues.histograms[0, MEASURES.index("log")]
         first = residues.first_bin + (_REFERENCE_BINS - BINS) // 2
         first += round(residues.level / BIN_WIDTH)
@@ -70,24 +72,19 @@ class GainSums:
             else gains[0] * np.nan,
         )
 
-    def _add_histograms(self, subset: int, rows: slice, residues: Residues) -> None:
-        bins = slice(residues.first_bin, residues.first_bin + residues.histograms.shape[-1])
-        self._histograms[subset, rows, :, bins] += residues.histograms
-        self._widen(bins.start, bins.stop)
-
     def _widen(self, start: int, stop: int) -> None:
         self._used = slice(min(self._used.start, start), max(self._used.stop, stop))
 
     def _add_mean_spectrum(self, layout: Layout) -> None:
-        cells = models.cells_of(layout.grid, layout.band)
+        cells = models.cells_of(layout.grid, layout.band, 1)
         shape = np.log(self._power)
         shape = (shape - shape.mean()).astype(np.float32)
-        own, inverse = models.contrast_logs(cells, shape), np.array([-1], np.float32)
+        own, inverse = cells.contrasts(shape), np.array([-1], np.float32)
         shape.flags.writeable = False  # As the cached frequencies are: one compilation serves both.
         pooled = self._histograms[:, models.MEAN_SPECTRUM]
         for index, (contrasts, logs) in enumerate(self._spooled(len(shape))):
             counts = np.zeros((1, len(MEASURES), BINS), np.float32)
-            models.add_shapes(logs, shape, inverse, cells.weight, (contrasts - own)[None], counts)
+            add_shapes(logs, shape, inverse, cells.area, contrasts - own, counts)
             pooled[index % _SUBSETS] += counts[0]
         used = np.flatnonzero(pooled.any(axis=(0, 1)))
         self._widen(used[0], used[-1] + 1)
@@ -108,4 +105,5 @@ def _entropies(histograms: np.ndarray) -> np.ndarray:
     total = histograms.sum(axis=0, keepdims=True)
     pools = np.concatenate([total, total - histograms]) if len(histograms) > 1 else total
     size = pools.sum(axis=-1)
-    return (entr(pools).sum(axis=-1) / size + np.log(size)) / math.log(2)
+    logs = np.log2(pools + 1e-300)
+    return np.log2(size) - np.einsum("...b,...b->...", pools, logs) / size

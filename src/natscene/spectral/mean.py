@@ -1,4 +1,4 @@
-"""`MeanSpectrum`: the average spectrum of a set, and how its images differ (1996 Fig. 2.1 to 2.3)."""
+"""`MeanSpectrum`: a set's average spectrum, and how its images differ (1996 Fig. 2.1 to 2.3)."""
 
 import math
 from dataclasses import dataclass

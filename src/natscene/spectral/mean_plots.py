@@ -57,7 +57,8 @@ def plot_examples(
         law = fit_power_law(frequency, power, weighting=mean.weighting)
         ax.plot(frequency, power, ".", color=COLOURS[index], markersize=3)
         ax.plot(frequency, law.power(frequency), COLOURS[index], label=f"α = {law.alpha:.2f}")
-    ax.legend(frameon=False, fontsize="small")
+    ax.margins(y=0.15)
+    ax.legend(frameon=False, fontsize="small", ncols=3, loc="lower left", handlelength=1)
     return ax
 
 

@@ -135,6 +135,7 @@ class SpectrumSums:
         """The means and distributions of the images so far."""
         layout, count = self.roll.require_layout(), len(self._rows)
         plane, radial, angular = (moments.average(count) for moments in self._moments)
+        plane.log_power[0, 0] = plane.log_power_sd[0, 0] = np.nan  # The mean was taken out.
         numbers, sectors = np.hsplit(np.array(self._rows), [len(_COLUMNS)])
         oriented_alpha, oriented_contrast = np.hsplit(sectors, 2)
         return MeanSpectrum(

@@ -11,7 +11,7 @@ from natscene.multiscale.log_poisson import BETA_LIMIT
 from natscene.multiscale.variables import fields_of
 from natscene.spectral.members import nothing_usable
 from natscene.study.runner import check_count
-from natscene.study.set_spectra import _measured
+from natscene.study.set_spectra import measure_each
 from natscene.study.sources import Sources
 
 
@@ -73,7 +73,7 @@ def distribution_test(
         raise InputError(f"beta must be from 0 to {BETA_LIMIT:g}, not {beta!r}")
     measure = partial(Sample.of, variable=variable, small=small, large=large, fit=beta is None)
     skipped: list[tuple[str, str]] = []
-    named = list(_measured(measure, options, skipped))
+    named = list(measure_each(measure, options, skipped))
     if not named:
         raise nothing_usable(skipped)
     return compare_scales(

@@ -95,7 +95,7 @@ def mean_spectrum(
     check_weighting(weighting)
     sums = SpectrumSums()
     measure = partial(_sums_of, _Recipe.of(options), weighting)
-    for name, one in _measured(measure, options, sums.roll.skipped):
+    for name, one in measure_each(measure, options, sums.roll.skipped):
         one.roll.names = [name]
         sums.merge(one)
     return sums.compute()
@@ -147,7 +147,7 @@ def information_gain(
     measure = partial(_residues_of, _Recipe.of(options))
     with SpooledTemporaryFile(_SPOOLED_IN_MEMORY) as spool:
         sums = GainSums(spool)
-        for name, residues in _measured(measure, options, sums.roll.skipped):
+        for name, residues in measure_each(measure, options, sums.roll.skipped):
             sums.add(name, residues)
         return sums.compute(width=float(width))
 
@@ -183,7 +183,7 @@ def estimate_calibration(
     options = dict(locals())
     measure = partial(measure_point, radius=check_count("radius", radius))
     skipped: list[tuple[str, str]] = []
-    return pool_points(_measured(measure, options, skipped), skipped)
+    return pool_points(measure_each(measure, options, skipped), skipped)
 
 
 @dataclass(frozen=True)
@@ -238,7 +238,7 @@ def _residues_of(recipe: _Recipe, image: Image) -> Residues:
     return measure_residues(Member.of(image, plane, image.flags), plane, sector_count(recipe.width))
 
 
-def _measured(
+def measure_each(
     measure: Callable[[Image], Value], options: dict[str, Any], skipped: list[tuple[str, str]]
 ) -> Iterator[tuple[str, Value]]:
     """The name and value of each image, in order. Those that fail are added to ``skipped``."""
