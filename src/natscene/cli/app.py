@@ -8,8 +8,11 @@ import typer
 import natscene
 from natscene.cli import synth, terminal
 from natscene.cli.analyze import analyze
+from natscene.cli.compare import compare
+from natscene.cli.demo import demo
 from natscene.cli.equate import equate
 from natscene.cli.information_gain import information_gain
+from natscene.cli.inspect import inspect
 from natscene.core import compiling
 from natscene.core.errors import InputError
 
@@ -20,7 +23,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(demo)
+app.command()(inspect)
 app.command()(analyze)
+app.command()(compare)
 app.command()(information_gain)
 app.add_typer(synth.app, name="synth")
 app.command()(equate)

@@ -36,6 +36,12 @@ PixelsPerDegree = Annotated[
 MaxPixels = Annotated[
     int | None, _option(_READING, "N", "Largest image to accept; else 300 megapixels.", min=1)
 ]
+Crop = Annotated[
+    int | None, _option(_READING, "N", "Keep the central N x N pixels of each image.", min=2)
+]
+Resize = Annotated[
+    int | None, _option(_READING, "N", "Then shrink its shorter side to N pixels.", min=2)
+]
 
 Band = Annotated[
     tuple[float, float] | None, _option(_SPECTRUM, "LOW HIGH", "The band, in cycles per unit.")

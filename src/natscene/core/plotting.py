@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
+from natscene.core.text import printable
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
@@ -21,4 +23,4 @@ def axes_or_new(ax: "Axes | None", **subplot_options: Any) -> "Axes":
 
 def literal(text: object) -> str:
     """A user's text as a label: Matplotlib would read ``$…$`` as mathematics."""
-    return str(text).replace("$", r"\$")
+    return printable(text).replace("$", r"\$")

@@ -174,7 +174,9 @@ class Study(Result):
             return table, []
         from natscene.study.metadata import Metadata, join_metadata
 
-        return join_metadata(table, Metadata.from_json(self._facts["metadata"]))
+        return join_metadata(
+            table, Metadata.from_json(self._facts["metadata"]), self._facts["root"] or ""
+        )
 
     def _encoding_notes(self) -> list[str]:
         rows = zip(self.column("encoding"), self.column("flags"), strict=True)

@@ -1,0 +1,45 @@
+"""One row of the table in words."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from natscene.report.glossary import FLAG_MEANINGS
+
+
+def description(row: Mapping[str, Any]) -> list[str]:
+    """Lines on one image. An undefined value is None, and ``flags`` is a list."""
+
+    def value(name: str, form: str = ".3f") -> str:
+        return "undefined" if row[name] is None else format(row[name], form)
+
+    def interval(name: str) -> str:
+        if row[f"{name}_low"] is None:
+            return ""
+        return f" (95% interval {value(f'{name}_low', '.2f')} to {value(f'{name}_high', '.2f')})"
+
+    size = f"{row['height']} x {row['width']} pixels"
+    if row["unit"] != "pixel":
+        size += f" of {row['dy']:.4g} x {row['dx']:.4g} {row['unit']}"
+    if row["valid_fraction"] < 1:
+        size += f", {1 - row['valid_fraction']:.1%} missing"
+    band = f"{value('band_low', '.4g')} to {value('band_high', '.4g')} cycles per {row['unit']}"
+    verdict = "holds" if row["log_poisson"] else "is not accepted; the flags say why"
+    return [
+        f"{row['path']}: {size}, read as {row['encoding']}",
+        "",
+        "Power spectrum",
+        f"  Exponent α      {value('alpha')}{interval('alpha')}",
+        f"                  Power falls as 1/f^α from {band}.",
+        f"  Contrast        r.m.s. {value('rms_contrast')}, in the band {value('band_contrast')}, "
+        f"whitened {value('whitened_contrast', '.3g')}; the mean is {value('mean', '.4g')}",
+        f"  Anisotropy      {value('anisotropy')}, with the wave vector at "
+        f"{value('wavevector_angle', '.0f')} degrees (0 is vertical stripes)",
+        "",
+        "Multiscaling of edges",
+        f"  Log-Poisson β   {value('beta')}{interval('beta')}",
+        "                  Near 0 a few sharp edges dominate; near 1 none do.",
+        f"  Sharpest edges  dimension D∞ {value('d_inf')}, strength Δ {value('delta')}",
+        f"  Fit             τ₂ {value('tau2')}, χ² {value('chi2', '.3g')}. The law {verdict}.",
+        *(["", "Flags"] if row["flags"] else []),
+        *(f"  {flag}: {FLAG_MEANINGS[flag]}" for flag in row["flags"]),
+    ]

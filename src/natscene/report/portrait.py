@@ -1,0 +1,59 @@
+"""One image on one figure: the picture and its edges, its spectrum, and its multiscaling."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from natscene.core.plotting import literal
+from natscene.image import Image
+from natscene.multiscale.estimate import multiscaling
+from natscene.multiscale.singular import singularities
+from natscene.report.drawing import encode, styled_figure
+from natscene.spectral.estimate import spectrum
+from natscene.study.thumbnails import display_greys
+
+_LONGEST_SHOWN = 1024
+
+
+def portrait(
+    image: Image,
+    name: str,
+    kind: str,
+    *,
+    spectral: Mapping[str, Any],
+    multiscale: Mapping[str, Any],
+) -> bytes:
+    """The figure as a file of a ``kind`` such as png, given the options of the two analyses."""
+    power, scaling = spectrum(image, **spectral), multiscaling(image, **multiscale)
+    variable = "values" if scaling.variable == "values" else "gradient"
+    singular = singularities(image, variable=variable, partial=True)
+    with styled_figure((13.5, 10.5)) as figure:
+        top, middle, bottom = figure.subfigures(3)
+        picture, exponents, edges = top.subplots(1, 3)
+        plot_picture(image, picture).set_title(literal(name))
+        singular.plot(exponents)
+        singular.plot_edges(edges)
+        power.plot(middle.add_subplot(131)).set_title("Power spectrum")
+        power.plot_2d(middle.add_subplot(132)).set_title("Over the plane")
+        power.oriented().plot(middle.add_subplot(133, projection="polar"))
+        ss, ess, rho = bottom.subplots(1, 3)
+        scaling.plot_ss(ss).set_title("Self-similarity")
+        scaling.plot_ess(ess).set_title("Extended self-similarity")
+        verdict = "holds" if scaling.log_poisson else "is not accepted"
+        scaling.plot(rho).set_title(f"The log-Poisson law {verdict}")
+        return encode(figure, kind)
+
+
+def plot_picture(image: Image, ax: Axes) -> Axes:
+    """The image in the greys of its thumbnail."""
+    height, width = image.shape
+    step = math.ceil(max(height, width) / _LONGEST_SHOWN)
+    pixels = image.pixels[::step, ::step]
+    greys = np.ma.masked_where(np.isnan(pixels), display_greys(pixels, image))
+    extent, aspect = (-0.5, width - 0.5, height - 0.5, -0.5), image.spacing[0] / image.spacing[1]
+    ax.imshow(greys, "gray", vmin=0, vmax=255, extent=extent, aspect=aspect)
+    ax.set(xlabel="x (pixels)", ylabel="y (pixels)")
+    return ax

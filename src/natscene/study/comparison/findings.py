@@ -1,0 +1,83 @@
+"""A comparison's table in plain words."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from natscene.core.text import listed
+
+LEVEL = 0.05
+
+STATISTIC_NAMES = {
+    "alpha": "spectral exponent α",
+    "rms_contrast": "r.m.s. contrast",
+    "band_contrast": "band contrast",
+    "whitened_contrast": "whitened contrast",
+    "mean_log_power": "mean log power",
+    "anisotropy": "anisotropy",
+    "curvature": "spectral curvature",
+    "beta": "log-Poisson β",
+    "tau2": "τ₂",
+    "delta": "Δ",
+    "d_inf": "D∞",
+}
+
+_MOST_FINDINGS = 8
+
+
+def name_of(statistic: str) -> str:
+    return STATISTIC_NAMES.get(statistic, statistic)
+
+
+def p_text(p_value: float) -> str:
+    if math.isnan(p_value):
+        return "untested"
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.2g}"
+
+
+def group_findings(table: pd.DataFrame) -> list[str]:
+    """The differences found, largest first; then what is shown to be alike; then the rest."""
+    tested = table[table["p_value"].notna()]
+    found = tested[tested["p_value"] < LEVEL]
+    ranked = found.sort_values("effect_size", key=abs, ascending=False, kind="stable")
+    lines = [_difference(row) for row in ranked.head(_MOST_FINDINGS).itertuples()]
+    if len(found) > _MOST_FINDINGS:
+        lines.append(f"The table has {len(found) - _MOST_FINDINGS} more differences.")
+    if found.empty and not tested.empty:
+        lines.append("No difference between the groups was found.")
+    rest = tested[~tested["statistic"].isin(found["statistic"])]
+    alike = rest.groupby("statistic", sort=False)["equivalent"].all()
+    margins = rest.groupby("statistic")["margin"].max()
+    if alike.any():
+        each = (f"{name_of(name)} (within ±{margins[name]:.2g})" for name in alike.index[alike])
+        lines.append(f"The groups are equivalent in {listed(each, most=20)}.")
+    if not alike.all():
+        lines.append(
+            "The data neither show nor rule out a difference in "
+            f"{listed(map(name_of, alike.index[~alike]), most=20)}."
+        )
+    return lines or ["Nothing could be tested: each group needs two or more independent images."]
+
+
+def _difference(row: Any) -> str:
+    higher, lower = (row.group_b, row.group_a) if row.difference > 0 else (row.group_a, row.group_b)
+    low, high = (row.low, row.high) if row.difference > 0 else (-row.high, -row.low)
+    return (
+        f"The {name_of(row.statistic)} is {abs(row.difference):.3g} higher in “{higher}” than in "
+        f"“{lower}” (95% interval {low:.3g} to {high:.3g}; effect size "
+        f"{abs(row.effect_size):.2f}; {p_text(row.p_value)})."
+    )
+
+
+def correlation_findings(table: pd.DataFrame, by: str) -> list[str]:
+    """The correlations found, strongest first."""
+    if table["p_value"].isna().all():
+        return ["Nothing could be tested: that needs four or more independent images."]
+    found = table[table["p_value"] < LEVEL]
+    return [
+        f"The {name_of(row.statistic)} {'rises' if row.correlation > 0 else 'falls'} with “{by}” "
+        f"(Spearman {row.correlation:.2f}, 95% interval {row.low:.2f} to {row.high:.2f}; "
+        f"{p_text(row.p_value)})."
+        for row in found.sort_values("correlation", key=abs, ascending=False).itertuples()
+    ] or [f"No statistic was found to correlate with “{by}”."]
