@@ -1,4 +1,4 @@
-"""Images that keep a spectrum while `steering` moves their phases."""
+"""Images that keep a spectrum while steps move their Fourier coefficients."""
 
 import math
 from abc import ABC, abstractmethod
@@ -6,16 +6,22 @@ from abc import ABC, abstractmethod
 import numpy as np
 import scipy.fft
 
+from natscene.core.summary import summarise
 from natscene.core.threads import thread_count
 from natscene.spectral.grid import Grid
 from natscene.spectral.rings import ring_numbers
+from natscene.synth.levels import Reach
 from natscene.synth.sensitivity import alpha_gradient
 from natscene.synth.tone import rectify
 
-PEAK = 5.0
+_PEAK = 5.0
 """The SDs within which a texture is kept if its statistics allow: a contrast of 0.2 then fits."""
-AMPLITUDE_ERROR = 0.02
+_AMPLITUDE_TOLERANCE = 0.02
+_STEEPEST = 8  # A grating can have an α that would overflow float32.
 _LONGEST_WAVE = 16
+_PEDESTAL = 0.02
+_MAX_LIFTS = 60
+_MOMENTUM = 0.65
 
 
 def to_waves(pixels: np.ndarray) -> np.ndarray:
@@ -24,54 +30,58 @@ def to_waves(pixels: np.ndarray) -> np.ndarray:
 
 
 class Canvas(ABC):
-    """A periodic ``field`` of mean 0 and SD 1, held as its complex64 ``waves``."""
+    """A periodic ``field`` of mean 0 and SD 1, held as its complex64 ``waves``.
+
+    All but `render` describe the image that it last returned.
+    """
 
     field: np.ndarray
     slope: np.ndarray | float = 1.0
-    """How each rendered pixel changes with the field."""
+    """How each pixel of the image changes with the field."""
+    flaw = 0.0
+    """The error of the image's Fourier amplitudes, in units of what can be accepted."""
+    has_hard_bounds = False
 
     def __init__(self, noise: np.ndarray) -> None:
         self.shape = noise.shape[0], noise.shape[1]
-        self.grid = Grid.of(self.shape, (1.0, 1.0), pad=False)
-        self.frequency = np.ascontiguousarray(self.grid.radius().T, np.float32)
-        self.frequency[0, 0] = self.frequency[0, 1]
         self.waves = to_waves(noise)
-        # Steps measured by their differences, not their pixels, leave no chequered marks.
-        self.freedom = np.minimum(1 / self.frequency, _LONGEST_WAVE)
+        self._grid = Grid.of(self.shape, (1.0, 1.0), pad=False)
+        fy, fx = self._grid.fy.astype(np.float32), self._grid.fx.astype(np.float32)
+        self._frequency = np.sqrt(fy[:, None] ** 2 + fx**2)
+        self._frequency[0, 0] = self._frequency[0, 1]
+        # A step that is short in its differences, not its pixels, leaves no chequered marks.
+        self.freedom = np.minimum(1 / self._frequency, _LONGEST_WAVE)
 
     @abstractmethod
     def render(self) -> np.ndarray:
         """Impose the spectrum, and return the float32 image."""
 
     @abstractmethod
-    def overshoot(self, *, polish: bool) -> np.ndarray | None:
-        """What must be taken from the field to bring its extremes within bounds, if anything."""
+    def is_in_bounds(self) -> bool:
+        """Whether the field's extremes are as low as they should be."""
 
     @abstractmethod
-    def is_polished(self) -> bool:
-        """Whether the last image has all that is desirable in it."""
-
-    def flaw(self) -> float:
-        """How far the last image is from the spectrum, in units of what can be accepted."""
-        return 0.0
+    def overshoot(self) -> np.ndarray:
+        """What to take from the field to bring its extremes within bounds."""
 
     @abstractmethod
     def correct_alpha(self, pixels: np.ndarray, error: float) -> np.ndarray | None:
-        """Cancel an error in α, or else return its gradient, so that the step can."""
+        """Cancel an error in α, or else return its gradient, so that a step can."""
 
     def directions(self, gradients: np.ndarray) -> np.ndarray:
-        """Gradients by the pixels as waves, scaled so that the best step is the shortest."""
-        waves = to_waves(gradients * self.slope)
+        """Gradients by the pixels, as gradients by ``waves / freedom``."""
+        gradients *= self.slope
+        waves = to_waves(gradients)
         waves *= self.freedom
         return waves
 
     def to_pixels(self, waves: np.ndarray) -> np.ndarray:
         return scipy.fft.irfft2(waves, self.shape, norm="ortho", workers=thread_count())
 
-    def _power(self, waves: np.ndarray) -> np.ndarray:
-        """The variance that each coefficient brings."""
-        share = (self.grid.multiplicity / math.prod(self.shape)).astype(np.float32)
-        return (waves.real**2 + waves.imag**2) * share
+    def _variances(self, waves: np.ndarray) -> np.ndarray:
+        """What each coefficient adds to the variance."""
+        share = (self._grid.multiplicity / math.prod(self.shape)).astype(np.float32)
+        return np.abs(waves) ** 2 * share
 
 
 class PowerLawCanvas(Canvas):
@@ -79,38 +89,36 @@ class PowerLawCanvas(Canvas):
 
     def __init__(self, noise: np.ndarray, alpha: float) -> None:
         super().__init__(noise)
-        self._ring = np.ascontiguousarray(np.maximum(ring_numbers(self.grid).T, 1))
-        amplitudes = self.frequency ** np.float32(-alpha / 2)
+        self._ring = np.maximum(ring_numbers(self._grid).T, 1, order="C")
+        amplitudes = self._frequency ** np.float32(-np.clip(alpha, -_STEEPEST, _STEEPEST) / 2)
         amplitudes /= amplitudes.max()
         amplitudes[0, 0] = 0
         self.waves *= amplitudes
-        self._wanted = self._ring_power(amplitudes)
+        self._wanted = self._ring_variances(amplitudes)
 
     def render(self) -> np.ndarray:
         self.waves[0, 0] = 0
-        power = self._ring_power(self.waves) * self._wanted.sum()
-        gain = np.divide(self._wanted, power, out=np.zeros_like(power), where=power > 0)
-        self.waves *= np.sqrt(gain).astype(np.float32)[self._ring]
+        present = self._ring_variances(self.waves) * self._wanted.sum()
+        gain = np.divide(self._wanted, present, out=np.zeros_like(present), where=present > 0)
+        self.waves *= np.sqrt(gain).astype(np.float32).take(self._ring)
         self.field = self.to_pixels(self.waves)
         return self.field
 
-    def overshoot(self, *, polish: bool) -> np.ndarray | None:
-        if not polish or self.is_polished():
-            return None
-        return self.field - np.clip(self.field, -0.85 * PEAK, 0.85 * PEAK)
+    def is_in_bounds(self) -> bool:
+        return bool(max(self.field.max(), -self.field.min()) < 0.99 * _PEAK)
+
+    def overshoot(self) -> np.ndarray:
+        return self.field - np.clip(self.field, -0.85 * _PEAK, 0.85 * _PEAK)
 
     def correct_alpha(self, pixels: np.ndarray, error: float) -> None:
         self._wanted[1:] *= np.arange(1, len(self._wanted)) ** np.clip(error, -0.5, 0.5)
 
-    def is_polished(self) -> bool:
-        return bool(max(self.field.max(), -self.field.min()) <= PEAK)
-
-    def _ring_power(self, waves: np.ndarray) -> np.ndarray:
-        return np.bincount(self._ring.ravel(), self._power(waves).ravel())
+    def _ring_variances(self, waves: np.ndarray) -> np.ndarray:
+        return np.bincount(self._ring.ravel(), self._variances(waves).ravel())
 
 
 class RectifiedCanvas(PowerLawCanvas):
-    """A power law seen through `rectify`, for a contrast that it could not have and stay positive."""
+    """A power law seen through `rectify`, so that it is positive at any contrast."""
 
     def __init__(self, noise: np.ndarray, alpha: float, contrast: float) -> None:
         super().__init__(noise, alpha)
@@ -122,48 +130,59 @@ class RectifiedCanvas(PowerLawCanvas):
 
 
 class AmplitudeCanvas(Canvas):
-    """Every coefficient has a given amplitude, and no pixel lies ``depth`` SDs below the mean."""
+    """Every coefficient has a given amplitude, and no pixel lies ``depth`` SDs below the mean.
+
+    Pixels that still do are clipped, and the harm to the amplitudes is the ``flaw``.
+    """
+
+    has_hard_bounds = True
 
     def __init__(self, noise: np.ndarray, amplitudes: np.ndarray, depth: float) -> None:
         super().__init__(noise)
         self._amplitudes = amplitudes.astype(np.float32)
         self._amplitudes[0, 0] = 0
-        self._amplitudes /= math.sqrt(self._power(self._amplitudes).sum(dtype=np.float64))
-        self._depth = depth
-        self._lost = 0.0
-        for _ in range(20):
-            self.render()
-            if self.is_polished():
-                break
-            self.waves -= to_waves(self.overshoot(polish=True))
+        self._amplitudes /= math.sqrt(self._variances(self._amplitudes).sum(dtype=np.float64))
+        self._depth = min(depth, 2 * math.sqrt(noise.size))  # Finite, and further than any pixel.
+        self._lift()
 
     def render(self) -> np.ndarray:
-        self._phasors = self.waves / np.maximum(np.abs(self.waves), 1e-30)
+        self._phasors = self.waves * (1 / np.maximum(np.abs(self.waves), 1e-30))
         self.waves = self._phasors * self._amplitudes
         self.field = self.to_pixels(self.waves)
-        pixels = np.maximum(self.field, -0.99 * self._depth)
-        self._lost = self._clipping_error(pixels) if (pixels != self.field).any() else 0.0
+        pixels = np.maximum(self.field, -(1 - _PEDESTAL) * self._depth)
+        # Clipping lowers the contrast, and restoring it must not use up the pedestal.
+        sunk = Reach.of(summarise(pixels)).below / self._depth - (1 - _PEDESTAL)
+        self.flaw = max(self._amplitude_error(pixels) / _AMPLITUDE_TOLERANCE, sunk / _PEDESTAL)
         return pixels
 
-    def overshoot(self, *, polish: bool) -> np.ndarray:
+    def is_in_bounds(self) -> bool:
+        return self.flaw < 0.25
+
+    def overshoot(self) -> np.ndarray:
         """Twice the excess: reflecting what lies too low converges far sooner than clipping it."""
-        return 2 * np.minimum(self.field + min(0.95 * self._depth, 1e6), 0)
-
-    def is_polished(self) -> bool:
-        return self._lost < AMPLITUDE_ERROR / 4
-
-    def flaw(self) -> float:
-        return self._lost / AMPLITUDE_ERROR
+        return 2 * np.minimum(self.field + (1 - 3 * _PEDESTAL) * self._depth, 0)
 
     def correct_alpha(self, pixels: np.ndarray, error: float) -> np.ndarray:
         return alpha_gradient(pixels)
 
     def directions(self, gradients: np.ndarray) -> np.ndarray:
-        """Only the part that turns each phase."""
+        """Only the part that turns each phase, and none where a pixel is clipped."""
+        gradients *= self.field > -self._depth
         turned = 1j * self._phasors
         return turned * (super().directions(gradients) * turned.conj()).real
 
-    def _clipping_error(self, pixels: np.ndarray) -> float:
-        """The median share by which the amplitudes of ``pixels`` are off."""
-        error = np.abs(np.abs(to_waves(pixels)) - self._amplitudes)
-        return float(np.median(error / np.maximum(self._amplitudes, 1e-30)))
+    def _lift(self) -> None:
+        """Find phases that leave little to clip, by reflections with momentum."""
+        previous = None
+        for _ in range(_MAX_LIFTS):
+            self.render()
+            if self.is_in_bounds():
+                return
+            drift = 0 if previous is None else _MOMENTUM * (self.waves - previous)
+            previous, self.waves = self.waves, self.waves + drift - to_waves(self.overshoot())
+
+    def _amplitude_error(self, pixels: np.ndarray) -> float:
+        """The median share by which the amplitudes of ``pixels`` are off, over some of them."""
+        some = slice(1, None, 1 + self._amplitudes.size // 50_000 // 2 * 2)
+        wanted, found = self._amplitudes.ravel()[some], np.abs(to_waves(pixels).ravel()[some])
+        return float(np.median(np.abs(found - wanted) / np.maximum(wanted, 1e-4)))

@@ -11,8 +11,8 @@ from natscene.synth.canvases import PowerLawCanvas
 from natscene.synth.levels import check_levels, set_levels
 from natscene.synth.reach import WORTH_TRYING, nearest_targets
 from natscene.synth.shapes import Shape, as_shape
-from natscene.synth.steering import Draft, draw_seed, search
-from natscene.synth.targets import INTERMITTENT_TOLERANCES, OutOfReachError, Statistics
+from natscene.synth.steering import Search, draw_seed
+from natscene.synth.targets import INTERMITTENT_TOLERANCES, Draft, OutOfReachError, Statistics
 
 
 def intermittent(
@@ -61,14 +61,14 @@ def intermittent(
         if not math.isfinite(value):
             raise InputError(f"{name} must be a finite number, not {value}")
     wanted, seed = Statistics.with_dimension(alpha, beta, d_inf), draw_seed(rng)
-    if wanted in WORTH_TRYING and (draft := _attempt(shape, wanted, seed)).is_accepted:
+    if wanted in WORTH_TRYING and (draft := _attempt(shape, wanted, seed)).miss <= 1:
         return set_levels(draft.pixels.astype(np.float64), mean=mean, rms_contrast=rms_contrast)
     raise _refusal(shape, wanted, seed)
 
 
 def _attempt(shape: tuple[int, int], wanted: Statistics, seed: int) -> Draft:
     make_canvas = partial(PowerLawCanvas, alpha=wanted.alpha)
-    return search(shape, wanted, INTERMITTENT_TOLERANCES, make_canvas, seed)
+    return Search(shape, wanted, INTERMITTENT_TOLERANCES, make_canvas).run(seed)
 
 
 def _refusal(shape: tuple[int, int], wanted: Statistics, seed: int) -> InputError:
@@ -78,7 +78,7 @@ def _refusal(shape: tuple[int, int], wanted: Statistics, seed: int) -> InputErro
         f"at {shape[0]} x {shape[1]} pixels"
     )
     for nearest in nearest_targets(wanted):
-        if _attempt(shape, nearest, seed).is_accepted:
+        if _attempt(shape, nearest, seed).miss <= 1:
             advice = f"the nearest that can be had is {nearest.describe(INTERMITTENT_TOLERANCES)}"
             return OutOfReachError(f"{refused}; {advice}", wanted, nearest)
     return InputError(f"{refused}, and so is every target near it; ask for a larger image")

@@ -8,13 +8,14 @@ from typing import Literal
 import numpy as np
 
 from natscene.core.errors import InputError
+from natscene.core.summary import summarise
 from natscene.image import MIN_SIDE, Image, ImageLike, as_image
 from natscene.spectral.phase import periodic_coefficients
 from natscene.synth.canvases import AmplitudeCanvas, Canvas, PowerLawCanvas, RectifiedCanvas
-from natscene.synth.levels import check_levels, set_levels
+from natscene.synth.levels import Reach, check_levels, set_levels
 from natscene.synth.shapes import Shape, as_shape
-from natscene.synth.steering import Draft, draw_seed, search
-from natscene.synth.targets import LIKE_TOLERANCES, OutOfReachError, Statistics
+from natscene.synth.steering import Search, draw_seed
+from natscene.synth.targets import LIKE_TOLERANCES, Draft, OutOfReachError, Statistics
 
 
 def like(
@@ -47,7 +48,8 @@ def like(
         SD / mean, in place of the image's. A field that takes both signs has none, and by
         default gets 0.15, or as much less as leaves no pixel negative.
     strict
-        If false, return the nearest image found instead of raising `OutOfReachError`.
+        If false, return the nearest image found instead of raising `OutOfReachError`. With
+        ``"full"`` it may then have less contrast.
     rng
         A seed or a NumPy generator.
 
@@ -73,10 +75,13 @@ def like(
         rms_contrast = image.summary.sd / image.summary.mean
     wanted = _defined_statistics(image)
     make_canvas = _canvas_maker(image, wanted.alpha, rms_contrast, full=spectrum == "full")
-    draft = search(shape, wanted, LIKE_TOLERANCES, make_canvas, draw_seed(rng))
-    if strict and not draft.is_accepted:
+    draft = Search(shape, wanted, LIKE_TOLERANCES, make_canvas).run(draw_seed(rng))
+    if strict and draft.miss > 1:
         raise OutOfReachError(_refusal(wanted, draft), wanted, draft.measured)
-    return set_levels(draft.pixels.astype(np.float64), mean=mean, rms_contrast=rms_contrast)
+    pixels = draft.pixels.astype(np.float64)
+    if draft.flaw > 1 and rms_contrast is not None:
+        rms_contrast = min(rms_contrast, 0.999 / Reach.of(summarise(pixels)).below)
+    return set_levels(pixels, mean=mean, rms_contrast=rms_contrast)
 
 
 def _defined_statistics(image: Image) -> Statistics:
@@ -113,7 +118,7 @@ def _amplitudes(image: Image) -> np.ndarray:
 def _refusal(wanted: Statistics, draft: Draft) -> str:
     nearest = draft.measured.describe(LIKE_TOLERANCES)
     if draft.flaw > 1:
-        nearest += ", and amplitudes that are off; a lower rms_contrast would help"
+        nearest += ", but not the amplitudes at that contrast; a lower rms_contrast would help"
     return (
         f"the image is out of reach: it has {wanted.describe(LIKE_TOLERANCES)}, "
         f"and the nearest that was found has {nearest}"

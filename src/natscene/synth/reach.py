@@ -12,7 +12,7 @@ import numpy as np
 from natscene.multiscale.log_poisson import rho_model
 from natscene.synth.targets import INTERMITTENT_TOLERANCES, Statistics
 
-_BETAS = np.arange(96) / 100
+_BETAS = np.arange(91) / 100
 
 
 class Region(NamedTuple):
@@ -37,7 +37,7 @@ class Region(NamedTuple):
 
     def nearest(self, target: Statistics) -> Statistics:
         """Its nearest member in units of the tolerances, with β and D∞ in hundredths."""
-        beta, d_inf = np.clip([target.beta, target.d_inf], -1e3, 1e3)
+        beta, d_inf = np.clip([target.beta, target.d_inf], -50, 50)
         low, high = self.dimensions(_BETAS)
         dimensions = np.clip(round(100 * d_inf), np.ceil(100 * low), np.floor(100 * high)) / 100
         distances = np.hypot(

@@ -24,17 +24,24 @@ def slope_weights(x: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return weights * centred / (weights * centred * centred).sum()
 
 
-def tau_gradients(pixels: np.ndarray, log_moments: np.ndarray, mixes: np.ndarray) -> np.ndarray:
+def tau_gradients(
+    pixels: np.ndarray, log_moments: np.ndarray, mixes: np.ndarray, *, with_summit: bool = False
+) -> np.ndarray:
     """The gradient of ``Σ_p mixes[k, p]·τ_p`` for each ``k``, of shape ``(k, height, width)``.
 
     ``log_moments[scale, order]`` are those of the float32 ``pixels`` at `SCALES` and `ORDERS`.
     ``∂ ln M_p / ∂ε = p·ε^(p−1) / (M_p · windows)``, so each mix is a polynomial in ε.
+    ``with_summit`` appends the gradient of ``ln M₁₄(8)``, which only the strongest patches feel.
     """
     per_scale = slope_weights(np.log(SCALES), _SCALES_STOOD_FOR)[:, None]
-    polynomials = mixes[:, None] * (per_scale * ORDERS * np.exp(-log_moments))
-    gradients = np.zeros((len(mixes), *pixels.shape), np.float32)
+    polynomials = np.zeros((len(mixes) + with_summit, len(SCALES), len(ORDERS) + 1))
+    polynomials[: len(mixes), :, :-1] = mixes[:, None] * (per_scale * ORDERS * np.exp(-log_moments))
+    polynomials[len(mixes) :, 0, -1] = np.exp(-2 * log_moments[0, -1])
+    gradients = np.zeros((len(polynomials), *pixels.shape), np.float32)
     _add_down_columns(pixels, polynomials, gradients)
     _add_down_columns(pixels.T, polynomials, gradients.transpose(0, 2, 1))
+    if with_summit:  # M₁₄ is homogeneous of degree 28 in the pixels: Euler's theorem gives it.
+        gradients[-1] *= 28 / (gradients[-1] * pixels).sum()
     return gradients
 
 
@@ -56,7 +63,7 @@ def alpha_gradient(pixels: np.ndarray) -> np.ndarray:
 
 def _add_down_columns(pixels: np.ndarray, polynomials: np.ndarray, gradients: np.ndarray) -> None:
     height, width = pixels.shape
-    # Half the moment is this direction's, and a squared difference has twice the difference as slope.
+    # The ½ of the mean over two directions cancels the 2 of a square's slope.
     per_difference = polynomials / (width * (height - SCALES) * SCALES)[:, None]
 
     def add(columns: slice) -> None:
@@ -64,7 +71,10 @@ def _add_down_columns(pixels: np.ndarray, polynomials: np.ndarray, gradients: np
         part = np.empty((len(polynomials), *block.shape), np.float32)
         scratch = np.empty((3, block.size))
         _pull_back(block.ravel(), block.shape[1], SCALES, per_difference, scratch, part.ravel())
-        gradients[:, :, columns] += part
+        target = gradients[:, :, columns]
+        aligned = np.empty_like(target)  # NumPy copies across layouts far faster than it adds.
+        aligned[...] = part
+        target += aligned
 
     map_threads(add, strips(width, _LINES * max(1, 1024 // height)))
 
@@ -95,10 +105,12 @@ def _pull_back(
         for index in range(len(scales)):
             reach, inverse = scales[index] * width, 1 / scales[index]
             energy_ahead, changes_ahead = energy[reach:], changes[reach:]
-            c0, c1, c2, c3, c4, c5, c6 = polynomials[mix, index]
+            c0, c1, c2, c3, c4, c5, c6, c13 = polynomials[mix, index]
             for at in range(size - reach):
                 e = (energy_ahead[at] - energy[at]) * inverse
-                values[at] = c0 + e * (c1 + e * (c2 + e * (c3 + e * (c4 + e * (c5 + e * c6)))))
+                cube = e * e * e
+                top = c6 + c13 * e * cube * cube
+                values[at] = c0 + e * (c1 + e * (c2 + e * (c3 + e * (c4 + e * (c5 + e * top)))))
                 changes[at] += values[at]
             for at in range(size - reach):
                 changes_ahead[at] -= values[at]

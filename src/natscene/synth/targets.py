@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from natscene.core.errors import InputError
 from natscene.image import ImageLike, as_image
 from natscene.multiscale.estimate import multiscaling
@@ -51,6 +53,24 @@ class Statistics:
     def describe(self, tolerances: Tolerances) -> str:
         """The statistics that ``tolerances`` names, as ``alpha=2, beta=0.4``."""
         return ", ".join(f"{name}={getattr(self, name):.4g}" for name in tolerances)
+
+
+@dataclass(frozen=True)
+class Draft:
+    """An image on its way to a target, and what it measures."""
+
+    pixels: np.ndarray
+    scaling: Multiscaling
+    measured: Statistics
+    error: float
+    """The largest error of a statistic, in units of its tolerance."""
+    flaw: float
+    """The error of its Fourier amplitudes, likewise."""
+
+    @property
+    def miss(self) -> float:
+        """At most 1 in an image that will do. Some of each tolerance is left for saving it."""
+        return max(self.error / 0.8, self.flaw)
 
 
 class OutOfReachError(InputError):
