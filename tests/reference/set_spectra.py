@@ -46,7 +46,7 @@ def band_geometry(shape, cycles, steps):
 
 
 def information_gains(images, cycles, *, steps=16):
-    """Gains by the three measures under keys like ``"flat"``, ``("alpha", 2)``, ``("width", 30)``."""
+    """Gains by each measure, under keys like ``"flat"``, ``("alpha", 2)``, ``("width", 30)``."""
     inside, f, ring, weight, sectors = band_geometry(images[0].shape, cycles, steps)
     window, log_f, f2, histograms = hann(images[0].shape), np.log(f), f * f, {}
     spectra = [relative_power(image, window)[inside] for image in images]
@@ -56,9 +56,7 @@ def information_gains(images, cycles, *, steps=16):
         histograms[key] = histograms.get(key, 0) + np.bincount(bins, area, 4000)
 
     def contrasts(power, logs):
-        return np.log([power @ weight, power @ (weight * f2)]).tolist() + [
-            logs @ weight / weight.sum()
-        ]
+        return [*np.log([power @ weight, power @ (weight * f2)]), logs @ weight / weight.sum()]
 
     def add_oriented(name, power, logs, width, free_alpha):
         cell, sector, area = sectors[width]

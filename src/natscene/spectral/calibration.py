@@ -40,7 +40,7 @@ class PointSpread:
 
 def measure_point(image: Image, *, radius: int) -> PointSpread:
     """Cut out the brightest point, less the background, which masks the noise further away."""
-    pixels = image.rows(dtype=np.float64)
+    pixels = image.pixels
     if min(image.shape) <= 2 * radius + 2 or image.summary.count == 0:
         raise InputError(f"the image needs a border round a patch of radius {radius}")
     y, x = np.unravel_index(np.argmax(pixels == image.summary.high), image.shape)
@@ -50,8 +50,10 @@ def measure_point(image: Image, *, radius: int) -> PointSpread:
     around = pixels[
         max(y - 4 * radius, 0) : y + 4 * radius, max(x - 4 * radius, 0) : x + 4 * radius
     ]
-    level, noise = _background(around, (min(y, 4 * radius), min(x, 4 * radius)), radius)
-    patch = pixels[box] - level
+    level, noise = _background(
+        around.astype(float), (min(y, 4 * radius), min(x, 4 * radius)), radius
+    )
+    patch = pixels[box].astype(float) - level
     _check_point(patch, noise, image)
     total, side = patch.sum(), 4 * radius + 1
     power = np.abs(scipy.fft.rfft2(patch / total, (side, side))) ** 2

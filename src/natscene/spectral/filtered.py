@@ -16,6 +16,7 @@ from natscene.spectral.gaps import fill_gaps
 from natscene.spectral.grid import Grid
 from natscene.spectral.members import has_contrast
 from natscene.spectral.phase import smooth_coefficients, to_pixels
+from natscene.spectral.rings import axes_of
 
 _RESOLUTION = 1e-26  # Fainter power than this share of the variance is the rounding of float64.
 _STRIP_CELLS = 1 << 16
@@ -51,7 +52,7 @@ def whitened_image(
     """
     fourier = _Fourier(as_image(image), (band, cycles), noise, periodic)
     divisor = fourier.image.summary.mean if has_contrast(fourier.image) else fourier.sd
-    unit = fourier.sd / divisor / fourier.grid.extent
+    unit = 1 / divisor / fourier.grid.extent
     return fourier.filtered(lambda power, squared: np.sqrt(squared) * unit)
 
 
@@ -71,13 +72,15 @@ def log_spectrum_image(
     """
     fourier = _Fourier(as_image(image), (band, cycles), noise, periodic)
     least = fourier.floor if noise else fourier.least_power()
-    return fourier.filtered(
-        lambda power, squared: np.sqrt(np.log10(np.fmax(power / least, 1)) / power)
-    )
+
+    def gain(power: np.ndarray, _: np.ndarray) -> np.ndarray:
+        return np.sqrt(np.log10(np.fmax(power / least, 1)) / power) / fourier.sd
+
+    return fourier.filtered(gain)
 
 
 class _Fourier:
-    """The transform of an image of unit variance, and the cells that are to be kept."""
+    """The transform of an image, and the cells that are to be kept."""
 
     def __init__(self, image: Image, limits: tuple, noise: float, periodic: bool) -> None:
         if not isinstance(noise, Real) or not 0 <= noise < math.inf:
@@ -89,19 +92,20 @@ class _Fourier:
         if any(limit is not None for limit in limits):
             band = choose_band(self.grid, band=limits[0], cycles=limits[1])
             self._rings = band.first - 0.5, band.last + 0.5
-        pixels = fill_gaps(image)
-        pixels -= image.summary.mean
-        pixels /= self.sd
+        pixels = fill_gaps(image) if image.has_gaps else image.pixels
+        pixels = np.subtract(pixels, image.summary.mean, dtype=float, order="C")
         self._coefficients = scipy.fft.rfft2(pixels, workers=thread_count())
         if not periodic:
             self._coefficients -= smooth_coefficients(pixels)
+        axes, v = axes_of(self.grid), np.arange(len(pixels))
+        self._axes = axes.y_squared[np.minimum(v, len(v) - v)], axes.x_squared
         self._strips = strips(len(pixels), max(1, _STRIP_CELLS // pixels.shape[1]))
 
     def least_power(self) -> float:
         return min(map_threads(lambda rows: self._cells(rows)[2], self._strips))
 
     def filtered(self, gain: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
-        """The image after ``gain(power, (f·E)²)``, which must be 0 where the second is."""
+        """The image after ``gain(power, (f·E)²)``, which must be 0 in a dropped cell."""
 
         def apply(rows: slice) -> None:
             self._coefficients[rows] *= gain(*self._cells(rows)[:2])
@@ -113,12 +117,13 @@ class _Fourier:
         return pixels
 
     def _cells(self, rows: slice) -> tuple[np.ndarray, np.ndarray, float]:
-        """Power and squared frequency, which are the floor and 0 in a cell that is dropped."""
-        coefficients, extent = self._coefficients[rows], self.grid.extent
+        """Power over the variance, ``(f·E)²`` (the floor and 0 if dropped), and the least power."""
+        coefficients, (down, across) = self._coefficients[rows], self._axes
         power, squared = np.empty((2, *coefficients.shape))
-        axes = (self.grid.fy[rows] * extent) ** 2, (self.grid.fx * extent) ** 2
-        limits = self._rings[0] ** 2, self._rings[1] ** 2, self.floor, 1 / self.image.pixels.size
-        return power, squared, _keep_cells(coefficients, axes, limits, power, squared)
+        unit = 1 / self.sd / math.sqrt(self.image.pixels.size)
+        limits = self._rings[0] ** 2, self._rings[1] ** 2, self.floor, unit
+        least = _keep_cells(coefficients, (down[rows], across), limits, power, squared)
+        return power, squared, least
 
 
 @kernel
@@ -129,8 +134,8 @@ def _keep_cells(
     least = 1e300
     for y in range(len(down)):
         for x in range(len(across)):
-            value, radius = coefficients[y, x], down[y] + across[x]
-            own = (value.real * value.real + value.imag * value.imag) * unit
+            value, radius = coefficients[y, x] * unit, down[y] + across[x]
+            own = value.real * value.real + value.imag * value.imag
             is_kept = (own > floor) & (low < radius) & (radius < high)
             power[y, x], squared[y, x] = own if is_kept else floor, radius if is_kept else 0.0
             least = min(least, own if is_kept else least)

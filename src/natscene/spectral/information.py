@@ -8,20 +8,13 @@ import numpy as np
 
 from natscene.spectral import information_models as models
 from natscene.spectral.members import SET_SETTINGS, SetResult
+from natscene.spectral.sectors import sector_count
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from pandas import DataFrame
 
 _INVERSE_SQUARE = models.FIXED_ALPHAS.index(2)
-_TABLE_ROWS = {
-    "flat": models.FIXED_ALPHAS.index(0),
-    "1/f2": _INVERSE_SQUARE,
-    "1/f^alpha": models.FREE_ALPHA,
-    "mean spectrum": models.MEAN_SPECTRUM,
-    "oriented": models.ORIENTED,
-    "oriented alpha": models.ORIENTED_ALPHA,
-}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,7 +46,15 @@ class InformationGain(SetResult):
     @property
     def table(self) -> "DataFrame":
         """The models of 1996 Fig. 2.5."""
-        return self._frame("model", list(_TABLE_ROWS), list(_TABLE_ROWS.values()))
+        rows = {
+            "flat": models.FIXED_ALPHAS.index(0),
+            "1/f2": _INVERSE_SQUARE,
+            "1/f^alpha": models.FREE_ALPHA,
+            "mean spectrum": models.MEAN_SPECTRUM,
+            "oriented": models.oriented_model(sector_count(self.width)),
+            "oriented alpha": models.ORIENTED_ALPHA,
+        }
+        return self._frame("model", list(rows), list(rows.values()))
 
     @property
     def per_image(self) -> "DataFrame":
@@ -69,7 +70,7 @@ class InformationGain(SetResult):
     def by_bandwidth(self) -> "DataFrame":
         """``1/f²`` with a level for each sector, by their width in degrees (Fig. 2.8)."""
         widths = [180 / count for count in (1, *models.SECTOR_COUNTS)]
-        rows = [_INVERSE_SQUARE, *range(models.FIRST_ORIENTED, models.ORIENTED)]
+        rows = [_INVERSE_SQUARE, *map(models.oriented_model, models.SECTOR_COUNTS)]
         return self._frame("width", widths, rows).sort_index(ascending=False)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":

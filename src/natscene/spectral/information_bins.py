@@ -6,86 +6,109 @@ level that is subtracted. So values are binned once, and the counts shifted by w
 
 import numpy as np
 
-from natscene.core.kernels import inlined, kernel
+from natscene.core.kernels import kernel
+from natscene.spectral.information_sectors import Sectors
 
 BIN_WIDTH = 0.05
 BINS = 2048  # ln ε from −51 to 51: float64 resolves no wider a spectrum.
+_BLOCK = 2048
 
 
-def add_shapes(
-    logs: np.ndarray,
-    log_shape: np.ndarray,
+class Histograms:
+    """Counts of ``ln ε`` for some models, with a row for each of the three measures of each."""
+
+    def __init__(self, models: int) -> None:
+        self._rows = np.zeros((3 * models, BINS), np.float32)
+        self._counts = np.zeros(BINS, np.float32)
+        self._used = np.array([BINS, 0])
+
+    def add_shapes(
+        self,
+        logs: np.ndarray,
+        log_shape: np.ndarray,
+        exponents: np.ndarray,
+        area: np.ndarray,
+        levels: np.ndarray,
+    ) -> None:
+        """Count ``logs + exponents[model] · log_shape − levels[model, measure]``."""
+        spans = np.zeros((len(levels), 3), np.int64)
+        spans[:, 1], spans[:, 2] = len(logs), range(0, levels.size, 3)
+        self._add((logs, log_shape, area), spans, exponents, levels)
+
+    def add_sectors(
+        self, model: int, sectors: Sectors, logs: np.ndarray, alphas: np.ndarray, levels: np.ndarray
+    ) -> None:
+        """Count ``logs + alphas[sector] · ln f − levels[sector]`` in the rows from ``model`` on."""
+        spans = np.empty((len(levels), 3), np.int64)
+        spans[:, 0], spans[:, 1], spans[:, 2] = sectors.starts[:-1], sectors.starts[1:], 3 * model
+        self._add((logs, sectors.log_frequency, sectors.area), spans, alphas, levels)
+
+    def trimmed(self) -> tuple[np.ndarray, int]:
+        """``[model, measure, bin]`` without the empty ends, and the first of those bins."""
+        low, high = self._used.tolist()
+        return self._rows[:, low:high].reshape(-1, 3, high - low).copy(), low
+
+    def _add(
+        self, cells: tuple, spans: np.ndarray, exponents: np.ndarray, levels: np.ndarray
+    ) -> None:
+        scratch = np.empty(_BLOCK, np.uint32), self._counts, self._used
+        _count_spans(cells, spans, exponents, levels, scratch, self._rows)
+
+
+@kernel
+def _count_spans(
+    cells: tuple,
+    spans: np.ndarray,
     exponents: np.ndarray,
-    weight: np.ndarray,
-    levels: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    """Count ``logs + exponents[i] · log_shape − levels[i, row]`` in ``out[i, row]``."""
-    _bin_shapes((logs, log_shape, weight), exponents, levels, _scratch(len(logs)), out)
-
-
-def add_sectors(
-    logs: np.ndarray, area: np.ndarray, starts: np.ndarray, levels: np.ndarray, out: np.ndarray
-) -> None:
-    """Count ``logs − levels[sector, row]`` in ``out[row]``. Sectors begin at ``starts``."""
-    _bin_sectors(logs, area, starts, levels, _scratch(len(logs)), out)
-
-
-def _scratch(size: int) -> tuple[np.ndarray, np.ndarray]:
-    return np.empty(size, np.uint32), np.zeros(BINS, np.float32)
-
-
-@inlined
-def _bin_of(value: float) -> np.int32:
-    position = value * np.float32(1 / BIN_WIDTH) + np.float32(BINS // 2)
-    return np.int32(min(max(position, np.float32(0)), np.float32(BINS - 1)))
-
-
-@kernel
-def _add_shifted(
-    bins: np.ndarray, weight: np.ndarray, levels: np.ndarray, counts: np.ndarray, out: np.ndarray
-) -> None:
-    """``bins`` are measured from the last level. ``counts`` is zero before and after."""
-    low, high = np.uint32(BINS), np.uint32(0)
-    for at in range(len(bins)):
-        low, high = min(low, bins[at]), max(high, bins[at])
-    for at in range(len(bins)):
-        counts[bins[at]] += weight[at]
-    used = counts[low : high + 1]
-    for row in range(len(levels)):
-        first = int(low) - round((levels[row] - levels[-1]) / BIN_WIDTH)
-        shifted = out[row, min(max(first, 0), BINS - len(used)) :]
-        for at in range(len(used)):
-            shifted[at] += used[at]
-    for at in range(len(used)):
-        used[at] = 0
-
-
-@kernel
-def _bin_shapes(
-    cells: tuple, exponents: np.ndarray, levels: np.ndarray, scratch: tuple, out: np.ndarray
-) -> None:
-    (logs, log_shape, weight), (bins, counts) = cells, scratch
-    for model in range(len(exponents)):
-        exponent, centre = exponents[model], np.float32(levels[model, -1])
-        for at in range(len(logs)):
-            bins[at] = _bin_of(logs[at] + exponent * log_shape[at] - centre)
-        _add_shifted(bins, weight, levels[model], counts, out[model])
-
-
-@kernel
-def _bin_sectors(
-    logs: np.ndarray,
-    area: np.ndarray,
-    starts: np.ndarray,
     levels: np.ndarray,
     scratch: tuple,
     out: np.ndarray,
 ) -> None:
-    bins, counts = scratch
-    for sector in range(len(levels)):
-        start, stop, centre = starts[sector], starts[sector + 1], np.float32(levels[sector, -1])
-        values = logs[start:stop]
-        for at in range(len(values)):
-            bins[at] = _bin_of(values[at] - centre)
-        _add_shifted(bins[: len(values)], area[start:stop], levels[sector], counts, out)
+    """A span is its first cell, one past its last, and its first row."""
+    bins, counts, used = scratch
+    for span in range(len(spans)):
+        start, stop, row = spans[span, 0], spans[span, 1], spans[span, 2]
+        exponent, centre = np.float32(exponents[span]), np.float32(levels[span, -1])
+        low, high = BINS, 0
+        for at in range(start, stop, _BLOCK):
+            least, most = _count(cells, at, min(at + _BLOCK, stop), exponent, centre, bins, counts)
+            low, high = min(low, least), max(high, most)
+        _move_counts(counts[low : high + 1], low, levels[span], used, out[row:])
+
+
+@kernel
+def _count(
+    cells: tuple,
+    start: int,
+    stop: int,
+    exponent: np.float32,
+    centre: np.float32,
+    bins: np.ndarray,
+    counts: np.ndarray,
+) -> tuple[int, int]:
+    logs, log_shape, area = cells[0][start:stop], cells[1][start:stop], cells[2][start:stop]
+    low, high = np.int32(BINS - 1), np.int32(0)
+    for at in range(len(logs)):
+        residue = logs[at] + exponent * log_shape[at] - centre
+        position = np.int32(residue * np.float32(1 / BIN_WIDTH) + np.float32(BINS // 2))
+        position = min(max(position, np.int32(0)), np.int32(BINS - 1))
+        bins[at], low, high = position, min(low, position), max(high, position)
+    for at in range(len(logs)):
+        counts[bins[at]] += area[at]
+    return int(low), int(high)
+
+
+@kernel
+def _move_counts(
+    counts: np.ndarray, low: int, levels: np.ndarray, used: np.ndarray, out: np.ndarray
+) -> None:
+    """Add counts, measured from the last level, to a row for each level; then clear them."""
+    for row in range(len(levels)):
+        first = low - round((levels[row] - levels[-1]) / BIN_WIDTH)
+        first = min(max(first, 0), BINS - len(counts))
+        used[0], used[1] = min(used[0], first), max(used[1], first + len(counts))
+        shifted = out[row, first:]
+        for at in range(len(counts)):
+            shifted[at] += counts[at]
+    for at in range(len(counts)):
+        counts[at] = 0

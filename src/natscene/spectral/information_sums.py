@@ -9,14 +9,16 @@ import numpy as np
 from natscene.spectral import information_models as models
 from natscene.spectral.grid import Grid
 from natscene.spectral.information import InformationGain
-from natscene.spectral.information_bins import BIN_WIDTH, BINS, add_shapes
+from natscene.spectral.information_bins import BIN_WIDTH, BINS, Histograms
 from natscene.spectral.information_models import LOG_STEP, MEASURES, Residues
+from natscene.spectral.information_sectors import levels, sectors_of
 from natscene.spectral.members import Layout, Roll
 from natscene.spectral.rings import rings_of
 
 # Images are dealt out in turn. A prime, so that an order that repeats is spread evenly.
 _SUBSETS = 11
 _FEW_IMAGES = 20
+_EMPTY = 1e-300
 _REFERENCE_BINS = 1 << 15  # ln S from −819 to 819, past the range of a float.
 
 
@@ -39,16 +41,14 @@ class GainSums:
         if not self.roll.merge(Roll.of(name, residues.member)):
             return
         subset = len(self._alphas) % _SUBSETS
-        bins = slice(residues.first_bin, residues.first_bin + residues.histograms.shape[-1])
-        self._histograms[subset, : models.MEAN_SPECTRUM, :, bins] += residues.histograms
-        self._widen(bins.start, bins.stop)
+        self._count(subset, 0, residues.histograms, residues.first_bin)
         flat = residues.histograms[0, MEASURES.index("log")]
         first = residues.first_bin + (_REFERENCE_BINS - BINS) // 2
         first += round(residues.level / BIN_WIDTH)
         self._reference[subset, first : first + len(flat)] += flat
         self._power += np.exp(residues.logs * LOG_STEP + residues.level)
         self._alphas.append(residues.alpha)
-        self._spool.write(residues.contrasts.tobytes() + residues.logs.tobytes())
+        self._spool.write(residues.sums.tobytes() + residues.logs.tobytes())
 
     def compute(self, *, width: float) -> InformationGain:
         """The gains. Call it once, after the last image."""
@@ -72,38 +72,37 @@ class GainSums:
             else gains[0] * np.nan,
         )
 
-    def _widen(self, start: int, stop: int) -> None:
-        self._used = slice(min(self._used.start, start), max(self._used.stop, stop))
+    def _count(self, subset: int, model: int, counts: np.ndarray, first_bin: int) -> None:
+        stop = first_bin + counts.shape[-1]
+        self._histograms[subset, model : model + len(counts), :, first_bin:stop] += counts
+        self._used = slice(min(self._used.start, first_bin), max(self._used.stop, stop))
 
     def _add_mean_spectrum(self, layout: Layout) -> None:
-        cells = models.cells_of(layout.grid, layout.band, 1)
-        shape = np.log(self._power)
-        shape = (shape - shape.mean()).astype(np.float32)
-        own, inverse = cells.contrasts(shape), np.array([-1], np.float32)
+        whole, log_mean = sectors_of(layout.grid, layout.band, 1), np.log(self._power)
+        shape = (log_mean - log_mean.mean()).astype(np.float32)
+        own = whole.read(np.exp(shape, dtype=float), shape).sums
         shape.flags.writeable = False  # As the cached frequencies are: one compilation serves both.
-        pooled = self._histograms[:, models.MEAN_SPECTRUM]
-        for index, (contrasts, logs) in enumerate(self._spooled(len(shape))):
-            counts = np.zeros((1, len(MEASURES), BINS), np.float32)
-            add_shapes(logs, shape, inverse, cells.area, contrasts - own, counts)
-            pooled[index % _SUBSETS] += counts[0]
-        used = np.flatnonzero(pooled.any(axis=(0, 1)))
-        self._widen(used[0], used[-1] + 1)
+        for index, (sums, logs) in enumerate(self._spooled(len(shape))):
+            histograms = Histograms(1)
+            histograms.add_shapes(logs, shape, -np.ones(1), whole.area, levels(sums, own, (1,)))
+            self._count(index % _SUBSETS, models.MEAN_SPECTRUM, *histograms.trimmed())
 
     def _spooled(self, cells: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         self._spool.seek(0)
         for _ in self._alphas:
-            contrasts = np.frombuffer(self._spool.read(8 * len(MEASURES)))
+            sums = np.frombuffer(self._spool.read(4 * 8)).reshape(1, 4).copy()
             steps = np.frombuffer(self._spool.read(2 * cells), np.int16)
-            yield contrasts, steps * np.float32(LOG_STEP)
+            yield sums, steps * np.float32(LOG_STEP)
 
 
 def _entropies(histograms: np.ndarray) -> np.ndarray:
-    """In bits, along the last axis: of all subsets together, then without each in turn.
+    """In bits, along the last axis: of all subsets together, then without each in turn."""
+    total = histograms.sum(axis=0)
+    rest = [_entropy(total - subset) for subset in histograms] if len(histograms) > 1 else []
+    return np.array([_entropy(total), *rest])
 
-    The width of a bin is left out, because it cancels in a gain.
-    """
-    total = histograms.sum(axis=0, keepdims=True)
-    pools = np.concatenate([total, total - histograms]) if len(histograms) > 1 else total
-    size = pools.sum(axis=-1)
-    logs = np.log2(pools + 1e-300)
-    return np.log2(size) - np.einsum("...b,...b->...", pools, logs) / size
+
+def _entropy(counts: np.ndarray) -> np.ndarray:
+    """The width of a bin is left out, because it cancels in a gain."""
+    size = counts.sum(axis=-1) + _EMPTY
+    return np.log2(size) - np.einsum("...b,...b->...", counts, np.log2(counts + _EMPTY)) / size

@@ -8,17 +8,20 @@ import numpy as np
 
 from natscene.core.errors import InputError
 from natscene.core.kernels import kernel
-from natscene.image import ImageLike, as_image
+from natscene.image import Image, ImageLike, as_image
 from natscene.spectral.bands import Band
+from natscene.spectral.cache import geometry_cache
 from natscene.spectral.cells import band_cells
 from natscene.spectral.density import Calibration
-from natscene.spectral.estimate import spectrum
+from natscene.spectral.estimate import measure_plane
 from natscene.spectral.fits import Weighting
 from natscene.spectral.grid import Grid
 from natscene.spectral.mean import EXAMPLE_ANGLE, Average, MeanSpectrum
 from natscene.spectral.members import Member, Roll
+from natscene.spectral.orientation import SectorSums
 from natscene.spectral.rings import rings_of
 from natscene.spectral.sectors import sector_count, sector_shares
+from natscene.spectral.statistics import PlaneStatistics
 from natscene.spectral.windows import Window
 
 _EXAMPLES = 5
@@ -53,7 +56,8 @@ class _Moments:
 
     def add_to(self, sums: np.ndarray) -> None:
         values = self.values.ravel()
-        logs = np.log(values, out=np.full_like(values, np.nan), where=values > 0)
+        with np.errstate(divide="ignore"):
+            logs = np.log(values)
         _add_moments(values, logs, self.unit, sums.reshape(3, -1))
 
     def average(self, count: int) -> Average:
@@ -91,7 +95,7 @@ class SpectrumSums:
     ) -> "SpectrumSums":
         """The sums of one image; the options are those of `spectrum` and `Spectrum.oriented`."""
         image = as_image(image)
-        measured = spectrum(
+        plane = measure_plane(
             image,
             band=band,
             cycles=cycles,
@@ -99,21 +103,17 @@ class SpectrumSums:
             weighting=weighting,
             calibration=calibration,
         )
-        plane, count = measured.statistics, sector_count(width)
-        member = Member.of(image, plane, measured.flags)
+        member, count = Member.of(image, plane), sector_count(width)
+        sectors, rings = plane.in_sectors(count), plane.rings.power
         unit = math.exp(member.log_unit) / plane.grid.cell_area
-        oriented = measured.oriented(width)
-        cells = rings_of(plane.grid).counts[plane.band.rings].sum()
-        angular = plane.in_sectors(count).power * (count / cells)
-        parts = plane.density.plane, plane.rings.power, angular
-        numbers = [getattr(measured, column) for column in _COLUMNS]
-        trace = _sector_trace(plane.cell_values[0], plane.grid, plane.band, count)
+        angular = sectors.power * (count / rings_of(plane.grid).counts[plane.band.rings].sum())
+        trace = _example_sector(plane.grid, plane.band, count).ring_means(plane.cell_values[0])
         return cls(
             Roll.of(name, member),
             (weighting, 180 / count),
-            [_Moments(part, unit) for part in parts],
-            [np.concatenate([numbers, oriented.alpha, oriented.band_contrast])],
-            [unit * np.array([plane.rings.power[plane.band.rings], trace])],
+            [_Moments(part, unit) for part in (plane.density.plane, rings, angular)],
+            [_row(image, member, plane, sectors)],
+            [unit * np.array([rings[plane.band.rings], trace])],
         )
 
     def merge(self, other: "SpectrumSums") -> "SpectrumSums":
@@ -154,20 +154,47 @@ class SpectrumSums:
         )
 
 
-def _sector_trace(power: np.ndarray, grid: Grid, band: Band, count: int) -> np.ndarray:
-    """The ring means of the band's cells in the sector of Fig. 2.3A."""
+def _row(image: Image, member: Member, plane: PlaneStatistics, sectors: SectorSums) -> np.ndarray:
+    """`_COLUMNS`, then α and contrast by sector. Without a mean, there are no contrasts."""
+    log_unit = member.log_unit if member.layout.by_mean else math.nan
+    amplitude = math.exp(log_unit / 2)
+    numbers = (
+        plane.alpha,
+        plane.law.rmse,
+        image.summary.sd / image.summary.mean if member.layout.by_mean else math.nan,
+        amplitude * math.sqrt(sectors.power.sum()),
+        amplitude * math.sqrt(sectors.whitened.sum()) / plane.grid.extent,
+        (plane.mean_log + log_unit - math.log(plane.grid.cell_area)) / math.log(10),
+    )
+    contrasts = amplitude * np.sqrt(len(sectors.power) * sectors.power)
+    return np.concatenate([numbers, sectors.alpha, contrasts])
+
+
+@dataclass(frozen=True)
+class _OneSector:
+    cell: np.ndarray
+    ring: np.ndarray
+    share_of_ring: np.ndarray
+
+    def ring_means(self, power: np.ndarray) -> np.ndarray:
+        return np.bincount(self.ring, self.share_of_ring * power[self.cell])
+
+
+@geometry_cache
+def _example_sector(grid: Grid, band: Band, count: int) -> _OneSector:
+    """The sector of Fig. 2.3A."""
     cells, shares = band_cells(grid, band), sector_shares(grid, band, count)
-    inside = np.flatnonzero(shares.sector == round(EXAMPLE_ANGLE * count / 180))
+    inside = shares.sector == round(EXAMPLE_ANGLE * count / 180)
     cell = shares.cell[inside]
     ring, area = cells.ring[cell], shares.share[inside] * cells.weight[cell]
-    return np.bincount(ring, area * power[cell]) / np.bincount(ring, area)
+    return _OneSector(cell, ring, area / np.bincount(ring, area)[ring])
 
 
 @kernel
 def _add_moments(values: np.ndarray, logs: np.ndarray, unit: float, sums: np.ndarray) -> None:
     log_unit = math.log(unit)
     for at in range(len(values)):
-        log = logs[at] + log_unit
+        log = logs[at] + log_unit if values[at] > 0 else np.nan
         sums[0, at] += values[at] * unit
         sums[1, at] += log
         sums[2, at] += log * log

@@ -46,7 +46,7 @@ class Member(NamedTuple):
     encoding: str
 
     @classmethod
-    def of(cls, image: Image, plane: PlaneStatistics, flags: frozenset[str]) -> "Member":
+    def of(cls, image: Image, plane: PlaneStatistics) -> "Member":
         density, by_mean = plane.density, has_contrast(image)
         if "too_few_pixels" in density.flags:
             raise InputError("the gaps leave too little of the band to estimate it")
@@ -56,7 +56,7 @@ class Member(NamedTuple):
         log_unit = 2 * math.log(density.scale / divisor) - math.log(math.prod(plane.grid.padded))
         layout = Layout(plane.grid, plane.band, image.unit, plane.window, by_mean)
         signed = {"signed"} if image.summary.low < 0 else set()
-        return cls(layout, log_unit, flags | signed, image.encoding)
+        return cls(layout, log_unit, image.flags | signed, image.encoding)
 
 
 @dataclass

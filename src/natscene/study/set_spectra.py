@@ -235,7 +235,7 @@ def _sums_of(recipe: _Recipe, weighting: Weighting, image: Image) -> SpectrumSum
 def _residues_of(recipe: _Recipe, image: Image) -> Residues:
     image, options = recipe.prepare(image)
     plane = measure_plane(image, weighting="coordinate", **options)
-    return measure_residues(Member.of(image, plane, image.flags), plane, sector_count(recipe.width))
+    return measure_residues(Member.of(image, plane), plane, sector_count(recipe.width))
 
 
 def measure_each(

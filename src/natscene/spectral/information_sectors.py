@@ -1,0 +1,167 @@
+"""The band cut into sectors, and the contrast in each of an image or of a power law."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from natscene.core.kernels import kernel
+from natscene.spectral.bands import Band
+from natscene.spectral.cache import geometry_cache
+from natscene.spectral.cells import band_cells
+from natscene.spectral.fits import slope_coefficients
+from natscene.spectral.grid import Grid
+from natscene.spectral.sectors import sector_shares
+
+
+class Reading(NamedTuple):
+    """One spectrum, sector by sector."""
+
+    logs: np.ndarray
+    """``ln S`` of each part."""
+    sums: np.ndarray
+    """``ΣS``, ``Σf²S``, ``Σ ln S`` and the area of each sector."""
+    by_ring: np.ndarray
+
+
+@dataclass(frozen=True)
+class Sectors:
+    """The parts of the band's cells, sorted by sector; ``f`` is in cycles per shorter side.
+
+    One sector holds the whole cells, in the order of `band_cells`.
+    """
+
+    cell: np.ndarray
+    ring: np.ndarray
+    area: np.ndarray
+    log_frequency: np.ndarray
+    squared_frequency: np.ndarray
+    starts: np.ndarray
+    ring_area: np.ndarray
+    ring_log_frequency: np.ndarray
+    ring_squared_frequency: np.ndarray
+    ring_slope: np.ndarray
+    """``[sector, ring]``; the last is the weight of a ring's log power in its sector's slope."""
+
+    def read(self, power: np.ndarray, logs: np.ndarray) -> Reading:
+        """Sum the ``power`` and ``logs`` of the band's cells."""
+        count = len(self.ring_area)
+        reading = Reading(
+            np.empty_like(self.area), np.empty((count, 4)), np.zeros_like(self.ring_area)
+        )
+        parts = self.cell, self.ring, self.area, self.squared_frequency
+        _sum_parts(parts, self.starts, power, logs, *reading)
+        return reading
+
+    def alphas(self, reading: Reading) -> np.ndarray:
+        """Each sector's exponent, from its ring means weighted by their areas."""
+        return -np.einsum("sr,sr->s", self.ring_slope, np.log(reading.by_ring / self.ring_area))
+
+    def law_sums(self, alphas: np.ndarray) -> np.ndarray:
+        """The sums of ``f^−α``, with an α for each sector. Each ring counts as one frequency."""
+        logs = -alphas[:, None] * self.ring_log_frequency
+        sums = np.empty((len(alphas), 4))
+        rings = self.ring_area, self.ring_squared_frequency
+        _sum_rings(rings, np.exp(logs), logs, sums)
+        return sums
+
+
+@geometry_cache
+def sectors_of(grid: Grid, band: Band, count: int) -> Sectors:
+    cells = band_cells(grid, band)
+    if count == 1:
+        cell = np.arange(len(cells.fx), dtype=np.uint32)
+        sector, share = np.zeros_like(cell), np.ones(1)
+    else:
+        shares = sector_shares(grid, band, count)
+        order = np.argsort(shares.sector, kind="stable")
+        cell, sector, share = shares.cell[order], shares.sector[order], shares.share[order]
+    area, ring = share * cells.weight[cell], cells.ring[cell]
+    squared = (cells.fx**2 + cells.fy**2)[cell]
+    log_frequency, rings = np.log(squared) / 2, band.last - band.first + 1
+    key = sector.astype(np.intp) * rings + ring
+    ring_area, ring_log = (
+        np.bincount(key, w).reshape(count, -1) for w in (area, area * log_frequency)
+    )
+    ring_log /= ring_area
+    return Sectors(
+        cell,
+        ring,
+        *(values.astype(np.float32) for values in (area, log_frequency, squared)),
+        np.searchsorted(sector, np.arange(count + 1)).astype(np.uint64),
+        ring_area,
+        ring_log,
+        np.exp(2 * ring_log),
+        slope_coefficients(ring_log, ring_area / ring_area.sum(axis=1, keepdims=True)),
+    )
+
+
+def levels(sums: np.ndarray, shape_sums: np.ndarray, counts: tuple[int, ...]) -> np.ndarray:
+    """``ln`` of what gives a shape the spectrum's r.m.s., whitened and log contrast.
+
+    There is a row for each sector, and three columns for each of ``counts``: in those, the level is
+    that of the wider sector, one of ``count``, in which the narrow one lies.
+    """
+    out = np.empty((len(sums), 3 * len(counts)))
+    _match_contrasts(sums, shape_sums, np.array(counts), out)
+    return out
+
+
+@kernel
+def _sum_parts(
+    parts: tuple,
+    starts: np.ndarray,
+    power: np.ndarray,
+    logs: np.ndarray,
+    gathered: np.ndarray,
+    sums: np.ndarray,
+    by_ring: np.ndarray,
+) -> None:
+    cell, ring, area, squared_frequency = parts
+    for sector in range(len(sums)):
+        total, whitened, log, size, rings = 0.0, 0.0, 0.0, 0.0, by_ring[sector]
+        for part in range(starts[sector], starts[sector + 1]):
+            amount, own = area[part] * power[cell[part]], logs[cell[part]]
+            gathered[part] = own
+            rings[ring[part]] += amount
+            total += amount
+            whitened += amount * squared_frequency[part]
+            log += area[part] * own
+            size += area[part]
+        sums[sector, 0], sums[sector, 1] = total, whitened
+        sums[sector, 2], sums[sector, 3] = log, size
+
+
+@kernel
+def _sum_rings(rings: tuple, power: np.ndarray, logs: np.ndarray, sums: np.ndarray) -> None:
+    area, squared_frequency = rings
+    for sector in range(len(sums)):
+        total, whitened, log, size = 0.0, 0.0, 0.0, 0.0
+        for ring in range(area.shape[1]):
+            weight = area[sector, ring]
+            total += weight * power[sector, ring]
+            whitened += weight * power[sector, ring] * squared_frequency[sector, ring]
+            log += weight * logs[sector, ring]
+            size += weight
+        sums[sector, 0], sums[sector, 1] = total, whitened
+        sums[sector, 2], sums[sector, 3] = log, size
+
+
+@kernel
+def _match_contrasts(
+    sums: np.ndarray, shape_sums: np.ndarray, counts: np.ndarray, out: np.ndarray
+) -> None:
+    narrow = len(sums)
+    for family in range(len(counts)):
+        group = narrow // counts[family]
+        for first in range(-(group // 2), narrow - group // 2, group):
+            for measure in range(3):
+                own, shape, size = 0.0, 0.0, 0.0
+                for sector in range(first, first + group):
+                    own += sums[sector, measure]
+                    shape += shape_sums[sector, measure]
+                    size += sums[sector, 3]
+                level = (own - shape) / size if measure == 2 else math.log(own / shape)
+                for sector in range(first, first + group):
+                    out[sector, 3 * family + measure] = level
