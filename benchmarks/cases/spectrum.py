@@ -1,5 +1,6 @@
 """One image's power spectrum. Every job starts from the pixels and ends with α."""
 
+import contextlib
 import logging
 
 import numpy as np
@@ -52,17 +53,19 @@ def powerbox_alpha(image):
     return exponent(get_power(image, image.shape, bins=edges).power, side)
 
 
-def pysteps_alpha(image):
-    from pysteps.utils.spectral import rapsd
+def pysteps_job(image):
+    with contextlib.redirect_stdout(None):  # It greets on import.
+        from pysteps.utils.spectral import rapsd
 
-    return exponent(rapsd(image, fft_method=scipy.fft), max(image.shape))
+    return lambda: exponent(rapsd(image, fft_method=scipy.fft), max(image.shape))
 
 
 def scaleinvariance_alpha(image):
     """It has spectra along one axis only, so this averages the two axes, with no window."""
     from scaleinvariance import spectral_hurst
 
-    return 2 + sum(spectral_hurst(image, axis=axis)[0] for axis in (0, 1))
+    fits = (spectral_hurst(image, max_wavelength=min(image.shape), axis=axis) for axis in (0, 1))
+    return 2 + sum(fit[0] for fit in fits)
 
 
 def pyfai_job(image):
@@ -120,7 +123,7 @@ def against_peers(shape):
     rivals = {"pyFAI": pyfai_job(image), "scaleinvariance": lambda: scaleinvariance_alpha(image)}
     if min(shape) <= 1024:  # Beyond, these two take many seconds and are far from the fastest.
         rivals["powerbox"] = lambda: powerbox_alpha(image)
-        rivals["pysteps"] = lambda: pysteps_alpha(image)
+        rivals["pysteps"] = pysteps_job(image)
     return Race(lambda: ns.spectrum(image).alpha, rivals, bare_fft(image))
 
 
@@ -131,23 +134,26 @@ def cost_of_sectors(shape):
     return Race(lambda: ns.spectrum(image).oriented(3), rivals)
 
 
-def numpy_sectors(image, count=60):
-    """The three contrasts and α by sector, giving each cell wholly to the sector of its centre."""
+def numpy_sectors(image, count=60, points=3):
+    """The three contrasts and α by sector, each cell shared out on a finer grid as in the paper."""
     power, fy, fx = numpy_plane(image)
     side, radius = min(image.shape), np.sqrt(fy**2 + fx**2)
     first, last = np.clip(side // 16, 2, 8), side // 4
     v, u = np.nonzero((radius >= first - 0.5) & (radius < last + 0.5))
     power, radius = power[v, u], radius[v, u]
-    sector = np.rint(np.arctan2(-fy[v, 0], fx[u]) * count / np.pi).astype(np.intp) % count
-    sums = [np.bincount(sector, value) for value in (power, power * radius**2, np.log(power))]
-    place, size = sector * (last + 1) + np.rint(radius).astype(np.intp), count * (last + 1)
-    cells = np.bincount(place, minlength=size).reshape(count, -1)[:, first:]
-    totals = np.bincount(place, power, size).reshape(count, -1)[:, first:]
+    offsets = ((np.indices((points, points)).reshape(2, -1, 1) + 0.5) / points - 0.5).astype("f4")
+    up, across = offsets[0] * fy[1, 0] - fy[v, 0], offsets[1] * fx[1] + fx[u]
+    sector = np.rint(np.arctan2(up, across, dtype="f4") * (count / np.pi)).astype(np.intp) % count
     k = np.arange(first, last + 1)
+    place = (sector * len(k) + (np.rint(radius).astype(np.intp) - first)).ravel()
+    cells, totals, whitened, logs = (
+        np.bincount(place, np.tile(values, points**2), count * len(k)).reshape(count, -1)
+        for values in (np.ones_like(power), power, power * radius**2, np.log(power))
+    )
     weights, y = (cells > 0) / k, np.log(np.where(cells > 0, totals, 1) / np.maximum(cells, 1))
-    weights += 1e-12
-    x = np.log(k) - np.average(np.broadcast_to(np.log(k), y.shape), 1, weights, keepdims=True)
-    return sums, -(weights * x * y).sum(axis=1) / (weights * x * x).sum(axis=1)
+    x = np.log(k) - (weights @ np.log(k) / weights.sum(axis=1))[:, None]
+    alpha = -(weights * x * y).sum(axis=1) / (weights * x * x).sum(axis=1)
+    return totals.sum(axis=1), whitened.sum(axis=1), logs.sum(axis=1) / cells.sum(axis=1), alpha
 
 
 @case("Spectrum.oriented")

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from PIL import Image
-from pytest import approx
 from skimage import data as photographs
 
 import natscene as ns
@@ -11,8 +10,8 @@ from tests.reference.spectra import grating, slow_spectrum, through_jpeg
 
 
 def flags(pixels, **options):
-    found = ns.spectrum(pixels, **options).flags - {"assumed_encoding", "gaps"}
-    assert found <= FLAG_MEANINGS.keys()
+    found = ns.spectrum(pixels, **options).flags - {"assumed_encoding"}
+    assert found <= FLAG_MEANINGS.keys() | {"jpeg"}
     return found
 
 
@@ -29,11 +28,11 @@ def test_a_signed_field_keeps_its_exponent_and_orientation():
     pixels = gaussian_field((64, 64), 2, 0)
     found, plain = ns.spectrum(pixels - 1), ns.spectrum(pixels)
     assert found.flags == {"signed"}
-    assert (found.alpha, found.anisotropy) == approx((plain.alpha, plain.anisotropy))
+    assert (found.alpha, found.anisotropy) == pytest.approx((plain.alpha, plain.anisotropy))
     for name in ("rms_contrast", "band_contrast", "whitened_contrast", "mean_log_power"):
         assert np.isnan(getattr(found, name))
     assert np.isnan(found.oriented().band_contrast).all()
-    assert found.oriented().relative_contrast == approx(plain.oriented().relative_contrast)
+    assert found.oriented().relative_contrast == pytest.approx(plain.oriented().relative_contrast)
 
 
 class TestNoPower:
@@ -43,7 +42,7 @@ class TestNoPower:
         assert found.flags == found.scale_break().flags == found.oriented().flags == {"no_power"}
         undefined = [found.alpha, *found.alpha_ci, found.curvature, found.mean_log_power]
         assert np.isnan([*undefined, found.scale_break().alpha_below]).all()
-        assert found.band_contrast == approx(0.5 / np.sqrt(2))
+        assert found.band_contrast == pytest.approx(0.5 / np.sqrt(2))
 
     @pytest.mark.parametrize("offset", [0, 1e9])
     def test_a_detrended_ramp_has_nothing_left(self, offset):
@@ -56,7 +55,7 @@ class TestNoPower:
     def test_stripes_have_an_exponent_only_across_them(self):
         stripes = np.tile(np.random.default_rng(0).random(512, "f4"), (384, 1))
         found = ns.spectrum(stripes)
-        assert found.alpha == approx(slow_spectrum(stripes + 1e-9 * np.eye(384, 512)).alpha)
+        assert found.alpha == pytest.approx(slow_spectrum(stripes + 1e-9 * np.eye(384, 512)).alpha)
         assert np.isnan(found.mean_log_power)
         assert "no_power" in found.flags
         assert np.isnan(found.oriented(90).alpha).tolist() == [False, True]
@@ -85,6 +84,33 @@ class TestNoiseFloor:
         noisy = pixels + np.random.default_rng(1).normal(0, sd, pixels.shape)
         assert ("noise_floor" in flags(noisy)) == is_flagged
         assert ("noise_floor" in flags(noisy, calibration=lambda f: f**2)) == is_flagged
+
+
+class TestLeakage:
+    @pytest.mark.parametrize(
+        ("window", "alpha", "is_flagged"),
+        [(None, 1, False), (None, 4, True), ("kaiser", 3, False), ("kaiser", 6, True)],
+    )
+    def test_flagged_where_the_rim_hides_the_spectrum(self, window, alpha, is_flagged):
+        pixels = gaussian_field((200, 301), alpha, 0)
+        assert ("leakage" in flags(pixels, window=window)) == is_flagged
+        assert "leakage" not in flags(pixels)
+        assert "leakage" not in flags(
+            gaussian_field((200, 301), alpha, 0, periodic=True), window=None
+        )
+
+    def test_the_interval_reaches_towards_the_truth(self):
+        periodic = gaussian_field((256, 256), 4, 0, periodic=True)
+        level = ns.spectrum(periodic, window=None)
+        tilted = ns.spectrum(periodic + np.linspace(0, 0.025, 256), window=None)
+        lost = level.alpha - tilted.alpha
+        assert lost > 0.05
+        assert sum(tilted.alpha_ci) - 2 * tilted.alpha == pytest.approx(lost, rel=0.3)
+
+    def test_a_removed_plane_does_not_leak(self):
+        tilted = gaussian_field((64, 64), 1, 0) + np.add.outer(np.arange(64), np.arange(64))
+        assert "leakage" in flags(tilted, window=None)
+        assert "leakage" not in flags(tilted, window=None, detrend=True)
 
 
 class TestJpeg:

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from pytest import approx
 
 import natscene as ns
+from natscene.spectral.estimate import measure_plane
 from tests.reference.fields import gaussian_field
 from tests.reference.spectra import grating, slow_spectrum, window_2d
 
@@ -67,7 +67,7 @@ def test_power_integrates_to_the_weighted_variance(height, width, window):
     w = window_2d(pixels.shape, window)
     variance = np.average((pixels - np.average(pixels, weights=w)) ** 2, weights=w**2)
     cell = np.diff(found.frequency_x)[0] * -np.diff(found.frequency_y)[0]
-    assert found.power_2d.sum() * cell == approx(variance, rel=1e-11)
+    assert found.power_2d.sum() * cell == pytest.approx(variance, rel=1e-11)
 
 
 @given(st.integers(32, 90), st.integers(32, 90), st.sampled_from([1.0, 1.3]))
@@ -79,8 +79,8 @@ def test_transposing_and_flipping_keep_the_rings(height, width, dx):
     for (other, spacing), angle in zip(turned, angles, strict=True):
         again = ns.spectrum(ns.Image(other, spacing=spacing))
         assert_allclose(again.power, found.power, rtol=1e-11)
-        assert again.alpha == approx(found.alpha, abs=1e-11)
-        assert again.wavevector_angle == approx(angle % 180, abs=1e-7)
+        assert again.alpha == pytest.approx(found.alpha, abs=1e-11)
+        assert again.wavevector_angle == pytest.approx(angle % 180, abs=1e-7)
 
 
 def test_an_impulse_has_equal_rings():
@@ -92,43 +92,43 @@ def test_an_impulse_has_equal_rings():
 @pytest.mark.parametrize("degrees", [0, 90])
 def test_a_grating_peaks_at_its_frequency(degrees):
     found = ns.spectrum(grating((256, 512), 1 / 16, degrees))
-    assert found.frequency[found.power.argmax()] == approx(0.0625, abs=2e-4)
-    assert found.rms_contrast == approx(0.3536, abs=1e-4)
-    assert found.band_contrast == approx(0.3536, abs=1e-4)
-    assert found.wavevector_angle == approx(degrees, abs=1e-6)
+    assert found.frequency[found.power.argmax()] == pytest.approx(0.0625, abs=2e-4)
+    assert found.rms_contrast == pytest.approx(0.3536, abs=1e-4)
+    assert found.band_contrast == pytest.approx(0.3536, abs=1e-4)
+    assert found.wavevector_angle == pytest.approx(degrees, abs=1e-6)
 
 
 def test_physical_units():
     wave = ns.Image(grating((128, 128), 1 / 64, 0, spacing=(8, 8)), spacing=8, unit="km")
     found = ns.spectrum(wave)
-    assert found.frequency[found.power.argmax()] == approx(1 / 64, rel=0.005)
+    assert found.frequency[found.power.argmax()] == pytest.approx(1 / 64, rel=0.005)
     assert (found.unit, found.spacing, found.shape) == ("km", (8, 8), (128, 128))
-    assert found.band == approx((8 / 1024, 32 / 1024))
+    assert found.band == pytest.approx((8 / 1024, 32 / 1024))
 
 
 def test_shell_power_integrates_to_the_variance_and_is_one_power_shallower():
     pixels = gaussian_field((256, 256), 8 / 3, 0, periodic=True)
     found = ns.spectrum(ns.Image(pixels, spacing=2.0), window=None)
-    assert found.shell_power.sum() / 512 == approx(pixels.var(), rel=1e-10)
+    assert found.shell_power.sum() / 512 == pytest.approx(pixels.var(), rel=1e-10)
     f, shells = found.frequency[found.in_band], found.shell_power[found.in_band]
     slope = np.polyfit(np.log(f), np.log(shells), 1, w=f**-0.5)[0]
-    assert -slope == approx(found.alpha - 1, abs=0.03)
+    assert -slope == pytest.approx(found.alpha - 1, abs=0.03)
 
 
 @pytest.mark.parametrize("alpha", [0, 3, 5])
 def test_alpha_is_unbiased_on_crops(alpha):
     fields = (gaussian_field((512, 1536), alpha, seed, periodic=True) for seed in range(8))
     found = [ns.spectrum(f[:384, x : x + 512]).alpha for f in fields for x in (0, 512, 1024)]
-    assert np.mean(found) == approx(alpha, abs=0.05)
+    assert np.mean(found) == pytest.approx(alpha, abs=0.05)
 
 
 def test_van_hateren_images(data):
     with (data / "vanhateren-expected.csv").open() as table:
         for row in csv.DictReader(table):
             found = ns.spectrum(ns.read(data / "vanhateren" / row["file"]))
-            assert found.alpha == approx(float(row["alpha"]), abs=0.005)
-            assert found.mean == approx(float(row["mean"]), rel=1e-6)
-            assert found.rms_contrast == approx(float(row["rms_contrast"]), rel=1e-6)
+            assert found.alpha == pytest.approx(float(row["alpha"]), abs=0.005)
+            assert found.mean == pytest.approx(float(row["mean"]), rel=1e-6)
+            assert found.rms_contrast == pytest.approx(float(row["rms_contrast"]), rel=1e-6)
             assert ("saturated" in found.flags) or row["file"] != "imk03093.iml"
             assert "jpeg" not in found.flags
 
@@ -140,7 +140,7 @@ class TestPrecision:
         exact, found = ns.spectrum(levels), ns.spectrum(np.asfortranarray(levels.astype(dtype)))
         assert_allclose(found.power, exact.power, rtol=2e-6)
         for name in NUMBERS:
-            assert getattr(found, name) == approx(getattr(exact, name), rel=1e-5)
+            assert getattr(found, name) == pytest.approx(getattr(exact, name), rel=1e-5)
 
     def test_a_steep_float32_field_is_transformed_in_float64(self):
         pixels = (gaussian_field((384, 512), 8, 0, periodic=True) - 1).astype("f4")
@@ -150,8 +150,8 @@ class TestPrecision:
     def test_scaling_changes_only_the_power(self, large, dtype, factor):
         found, plain = ns.spectrum((large * factor).astype(dtype)), ns.spectrum(large)
         assert_allclose(found.power, plain.power * factor**2, rtol=1e-5)
-        assert found.alpha == approx(plain.alpha, abs=1e-6)
-        assert found.mean_log_power == approx(plain.mean_log_power, abs=1e-6)
+        assert found.alpha == pytest.approx(plain.alpha, abs=1e-6)
+        assert found.mean_log_power == pytest.approx(plain.mean_log_power, abs=1e-6)
         assert found.flags == plain.flags
 
     @pytest.mark.parametrize("factor", [1e200, 1e-200])
@@ -159,7 +159,9 @@ class TestPrecision:
         found, plain = ns.spectrum(field * factor), ns.spectrum(field)
         assert found.flags == {"out_of_range"}
         assert np.isnan(found.power).all()
-        assert (found.alpha, found.band_contrast) == approx((plain.alpha, plain.band_contrast))
+        assert (found.alpha, found.band_contrast) == pytest.approx(
+            (plain.alpha, plain.band_contrast)
+        )
 
     def test_a_huge_offset_is_harmless(self, large):
         levels = np.rint(large * 1000)
@@ -176,10 +178,21 @@ class TestPrecision:
 
 
 class TestBand:
+    @pytest.mark.parametrize("alpha", [2, 12])
+    def test_the_band_alone_can_be_measured(self, alpha):
+        image = ns.Image(gaussian_field((90, 131), alpha, 0, periodic=True))
+        whole, part = (measure_plane(image, window=None, band_only=only) for only in (False, True))
+        assert_allclose(part.cell_values[0], whole.cell_values[0], rtol=1e-4)
+        assert not part.density.plane[-1].any()
+
     def test_band_and_cycles_agree(self, field):
         image = ns.Image(field, spacing=0.1)
         by_cycles, by_band = ns.spectrum(image, cycles=(3, 32)), ns.spectrum(image, band=(0.46, 5))
-        assert by_cycles.alpha == by_band.alpha == approx(slow_spectrum(field, rings=(3, 32)).alpha)
+        assert (
+            by_cycles.alpha
+            == by_band.alpha
+            == pytest.approx(slow_spectrum(field, rings=(3, 32)).alpha)
+        )
         assert by_band.band == (0.46, 5)
         assert ns.spectrum(image, band=by_cycles.band).alpha == by_cycles.alpha
 
@@ -188,9 +201,9 @@ class TestBand:
 
     def test_a_band_up_to_nyquist_keeps_the_symmetries(self, field):
         found, flipped = (ns.spectrum(a, band=(0.4, 0.5)) for a in (field, field[::-1]))
-        assert found.wavevector_angle == approx(180 - flipped.wavevector_angle)
+        assert found.wavevector_angle == pytest.approx(180 - flipped.wavevector_angle)
         slow = slow_spectrum(field, rings=(26, 32))
-        assert found.whitened_contrast == approx(slow.whitened_contrast)
+        assert found.whitened_contrast == pytest.approx(slow.whitened_contrast)
 
     @pytest.mark.parametrize(
         ("options", "cause"),

@@ -3,7 +3,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from pytest import approx
 
 import natscene as ns
 from natscene.spectral.bands import choose_band
@@ -45,7 +44,7 @@ def test_sectors_match_the_definitions():
             np.array([np.average(values, weights=share * (ring == k)) for k in np.unique(ring)])
             for values in (f, power)
         )
-        assert alpha == approx(-np.polyfit(np.log(x), np.log(y), 1, w=x**-0.5)[0], abs=1e-10)
+        assert alpha == pytest.approx(-np.polyfit(np.log(x), np.log(y), 1, w=x**-0.5)[0], abs=1e-10)
 
 
 @given(
@@ -57,12 +56,16 @@ def test_sectors_match_the_definitions():
 def test_sectors_add_up_to_the_whole(height, width, degrees, band):
     whole = ns.spectrum(np.random.default_rng(0).random((height, width)), band=band)
     found = whole.oriented(degrees)
-    assert np.mean(found.band_contrast**2) == approx(whole.band_contrast**2, rel=1e-10)
-    assert np.mean(found.whitened_contrast**2) == approx(whole.whitened_contrast**2, rel=1e-10)
-    assert np.mean(found.relative_contrast**2) == approx(1)
+    assert np.mean(found.band_contrast**2) == pytest.approx(whole.band_contrast**2, rel=1e-10)
+    assert np.mean(found.whitened_contrast**2) == pytest.approx(
+        whole.whitened_contrast**2, rel=1e-10
+    )
+    assert np.mean(found.relative_contrast**2) == pytest.approx(1)
     assert np.isfinite(found.alpha).all()
     if degrees == 180:
-        assert (*found.alpha, *found.mean_log_power) == approx((whole.alpha, whole.mean_log_power))
+        assert (*found.alpha, *found.mean_log_power) == pytest.approx(
+            (whole.alpha, whole.mean_log_power)
+        )
 
 
 @given(st.floats(0, 180), st.floats(0.07, 0.16), st.sampled_from([(1, 1), (1.4, 0.8), (0.9, 1.3)]))

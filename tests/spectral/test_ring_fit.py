@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from pytest import approx
 
 import natscene as ns
 from natscene.spectral.fits import fit_power_law
@@ -39,7 +38,7 @@ def test_curvature_is_the_growth_of_the_exponent_per_octave():
         return 2 ** (-2 * np.log2(16 * f) - 0.4 / 2 * np.log2(16 * f) ** 2)
 
     found = [ns.spectrum(filtered_noise(512, power, seed), window=None) for seed in range(6)]
-    assert np.mean([one.curvature for one in found]) == approx(0.4, abs=0.04)
+    assert np.mean([one.curvature for one in found]) == pytest.approx(0.4, abs=0.04)
     assert all("curved" in one.flags for one in found)
 
 
@@ -55,12 +54,12 @@ def test_one_law_has_no_break_and_no_curve(fields):
 def test_a_break_is_found():
     fields = (filtered_noise(1024, broken_law(2, 3.5, 1 / 32), seed) for seed in range(8))
     found = [ns.spectrum(ns.Image(field, spacing=2, unit="km")).scale_break() for field in fields]
-    assert np.mean([one.alpha_below for one in found]) == approx(2, abs=0.15)
-    assert np.mean([one.alpha_above for one in found]) == approx(3.5, abs=0.05)
-    assert np.mean([one.wavelength for one in found]) == approx(64, rel=0.1)
+    assert np.mean([one.alpha_below for one in found]) == pytest.approx(2, abs=0.15)
+    assert np.mean([one.alpha_above for one in found]) == pytest.approx(3.5, abs=0.05)
+    assert np.mean([one.wavelength for one in found]) == pytest.approx(64, rel=0.1)
     assert found[0].flags == {"curved"}
     slopes = -np.diff(np.log(found[0].fitted_power)) / np.diff(np.log(found[0].ring_frequency))
-    assert (slopes[0], slopes[-1]) == approx((found[0].alpha_below, found[0].alpha_above))
+    assert (slopes[0], slopes[-1]) == pytest.approx((found[0].alpha_below, found[0].alpha_above))
 
 
 def test_a_narrow_band_has_no_room_for_a_break(fields):
@@ -73,7 +72,7 @@ def test_stored_rings_give_the_same_fit(fields, weighting):
     law = fit_power_law(
         *(a[found.in_band] for a in (found.frequency, found.power)), weighting=weighting
     )
-    assert (law.alpha, law.rmse) == approx((found.alpha, found.fit_rmse))
+    assert (law.alpha, law.rmse) == pytest.approx((found.alpha, found.fit_rmse))
     assert_allclose(law.power(found.frequency), found.fitted_power)
 
 

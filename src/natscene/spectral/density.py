@@ -13,9 +13,11 @@ from natscene.core.errors import InputError
 from natscene.core.kernels import kernel
 from natscene.core.threads import map_threads, strips
 from natscene.image import Image
+from natscene.spectral.bands import Band
 from natscene.spectral.cache import geometry_cache
 from natscene.spectral.fits import slope_coefficients
 from natscene.spectral.grid import Grid
+from natscene.spectral.leakage import Jumps, seam_jumps
 from natscene.spectral.windows import Window, taper
 
 Calibration = Callable[[np.ndarray], ArrayLike] | ArrayLike
@@ -40,26 +42,33 @@ class Density:
     flags: frozenset[str] = frozenset()
     variance_factor: float | np.ndarray = 1.0
     """How many times a ring's variance exceeds that of a complete image: for all, or for each."""
+    jumps: Jumps | None = None
+    """Across the rim, in the plane's units; None under the Hann window, which leaves none."""
 
 
-def measure_density(image: Image, grid: Grid, *, window: Window, detrend: bool = False) -> Density:
+def measure_density(
+    image: Image, grid: Grid, *, window: Window, detrend: bool = False, only: Band | None = None
+) -> Density:
     """``|DFT(w·(l − μ))|² / Σw²`` of an image without gaps; ``detrend`` puts a plane for μ.
 
     A large image whose pixels fit float32 is transformed in float32, and again in float64 if
-    its spectrum then turns out to span too wide a range for that.
+    its spectrum then turns out to span too wide a range for that. With ``only``, every image
+    starts in float32, and the columns of the plane beyond that band are left at 0.
     """
     pieces = strips(grid.shape[0], _strip_length(grid.shape[1]))
     tapers = _axis_window(window, grid.shape[0]), _axis_window(window, grid.shape[1])
     trend = _fit_trend(image, pieces, tapers, detrend)
-    is_single = image.pixels.size > _SINGLE_PRECISION_PIXELS and np.can_cast(
-        image.pixels.dtype, np.float32
-    )
-    for dtype in (np.float32, np.float64) if is_single else (np.float64,):
-        row_spectra = _transform_rows(image, grid, pieces, tapers, trend, dtype)
+    is_large = image.pixels.size > _SINGLE_PRECISION_PIXELS
+    is_single = only is not None or (is_large and np.can_cast(image.pixels.dtype, np.float32))
+    columns = grid.plane_shape[0] if only is None else int((grid.cycles(1) < only.last + 1).sum())
+    for dtype in (np.complex64, np.complex128) if is_single else (np.complex128,):
+        row_spectra = np.empty((columns, grid.padded[0]), dtype)
+        _transform_rows(image, grid, pieces, tapers, trend, row_spectra)
         plane, faint_cells = _transform_columns(row_spectra, grid)
-        if faint_cells <= _FAINT_SHARE * plane.size:
+        if faint_cells <= 1 + _FAINT_SHARE * row_spectra.size:  # Zero frequency is always faint.
             break
-    return Density(grid, plane, image.summary.mean + trend.offset, image.summary.sd)
+    jumps = None if window == "hann" else _rim_jumps(image, tapers, trend)
+    return Density(grid, plane, image.summary.mean + trend.offset, image.summary.sd, jumps=jumps)
 
 
 def apply_calibration(density: Density, calibration: Calibration | None) -> Density:
@@ -150,39 +159,45 @@ def _fit_trend(image: Image, pieces: list[slice], tapers: _Tapers, detrend: bool
     return _Trend(offset, y_slope * y.position, x_slope * x.position)
 
 
+def _rim_jumps(image: Image, tapers: _Tapers, trend: _Trend) -> Jumps:
+    wy, wx = tapers[0].unit_energy, tapers[1].unit_energy
+    down = seam_jumps(image.pixels, trend.down[1] - trend.down[0]) / image.summary.sd
+    across = seam_jumps(image.pixels.T, trend.across[1] - trend.across[0]) / image.summary.sd
+    return down * (wx * wy[0]), across * (wy * wx[0])
+
+
 def _transform_rows(
     image: Image,
     grid: Grid,
     pieces: list[slice],
     tapers: _Tapers,
     trend: _Trend,
-    dtype: type,
-) -> np.ndarray:
+    row_spectra: np.ndarray,
+) -> None:
     """The spectrum of each windowed row, stored transposed, a strip at a time while in cache."""
     wy, wx = tapers[0].unit_energy, tapers[1].unit_energy / image.summary.sd
     levels = trend.offset + trend.down
-    row_spectra = np.empty(grid.plane_shape, np.result_type(dtype, np.complex64))
     row_spectra[:, grid.shape[0] :] = 0
 
     def transform(rows: slice) -> None:
-        windowed = np.empty((rows.stop - rows.start, grid.padded[1]), dtype)
+        windowed = np.empty((rows.stop - rows.start, grid.padded[1]), row_spectra.real.dtype)
         mean = image.summary.mean
         _window_rows(image.rows(rows), mean, levels[rows], trend.across, wy[rows], wx, windowed)
-        row_spectra[:, rows] = scipy.fft.rfft(windowed, workers=1).T
+        row_spectra[:, rows] = scipy.fft.rfft(windowed, workers=1).T[: len(row_spectra)]
 
     map_threads(transform, pieces)
-    return row_spectra
 
 
 def _transform_columns(row_spectra: np.ndarray, grid: Grid) -> tuple[np.ndarray, int]:
     """The plane of power, and how many of its cells are faint."""
     plane = np.empty(grid.plane_shape, row_spectra.real.dtype)
+    plane[len(row_spectra) :] = 0
 
     def transform(columns: slice) -> int:
         spectra = scipy.fft.fft(row_spectra[columns], overwrite_x=True, workers=1)
         return _square_moduli(spectra.view(plane.dtype).ravel(), plane[columns].ravel())
 
-    faint = map_threads(transform, strips(len(plane), _strip_length(grid.padded[0])))
+    faint = map_threads(transform, strips(len(row_spectra), _strip_length(grid.padded[0])))
     return plane, sum(faint)
 
 

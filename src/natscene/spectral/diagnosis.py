@@ -1,5 +1,6 @@
-"""The flags for what bends a slope: clipping, compression, a noise floor and curvature."""
+"""The flags for what bends a slope: clipping, compression, noise, leakage and curvature."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -50,10 +51,13 @@ class Diagnosis:
 
     @cached_property
     def flags(self) -> frozenset[str]:
-        marks = self.traces.marks
+        marks, rings = self.traces.marks, self.rings
+        if math.isnan(rings.alpha):
+            return self.known | marks.flags
         raised = {
-            "noise_floor": reaches_noise_floor(self.rings, marks.rounding_variance * self.variance),
-            "curved": self.rings.is_curved,
+            "noise_floor": reaches_noise_floor(rings, marks.rounding_variance * self.variance),
+            "leakage": rings.jumps is not None and rings.is_spoilt_by(rings.leaked),
+            "curved": rings.is_curved,
         }
         own = (flag for flag, is_raised in raised.items() if is_raised)
         return self.known.union(marks.flags, own)
@@ -62,7 +66,7 @@ class Diagnosis:
 def _examine(image: Image) -> _Marks:
     was_encoded = image.encoding != "linear"
     raised = {
-        "saturated": image.summary.at_high / image.summary.count > MAX_SATURATED,
+        "saturated": image.saturated_fraction > MAX_SATURATED,
         "jpeg": has_jpeg_blocks(sample_patches(image.pixels), was_encoded=was_encoded),
     }
     flags = image.flags.union(flag for flag, is_raised in raised.items() if is_raised)

@@ -97,8 +97,12 @@ def measure_plane(
     weighting: Weighting = "octave",
     calibration: Calibration | None = None,
     detrend: bool = False,
+    band_only: bool = False,
 ) -> PlaneStatistics:
-    """The work of `spectrum`, without its units and flags."""
+    """The work of `spectrum`, without its units and flags.
+
+    ``band_only`` is quicker: the plane is then right only in the band, and to single precision.
+    """
     check_window(window)
     check_weighting(weighting)
     if not isinstance(detrend, bool | np.bool_):
@@ -106,7 +110,10 @@ def measure_plane(
     may_pad = window is not None and not fits_shape(calibration, image.shape)
     grid = Grid.of(image.shape, image.spacing, pad=may_pad)
     rings = choose_band(grid, band=band, cycles=cycles)
-    recorded = image_density(image, grid, rings, window=window, detrend=detrend)
+    if band_only and not image.has_gaps:
+        recorded = measure_density(image, grid, window=window, detrend=detrend, only=rings)
+    else:
+        recorded = image_density(image, grid, rings, window=window, detrend=detrend)
     recorded_power = None if calibration is None else ring_means(recorded.plane, grid)
     density = apply_calibration(recorded, calibration)
     return PlaneStatistics(density, rings, window, weighting, recorded_power)

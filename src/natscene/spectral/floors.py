@@ -1,16 +1,11 @@
 """Whether the band reaches a floor of white noise, from rounding or from the sensor."""
 
-import math
-
 import numpy as np
 
 from natscene.spectral.fits import fit_line
 from natscene.spectral.ring_fit import RingFit
 from natscene.spectral.rings import rings_of
 from natscene.spectral.uncertainty import cell_variance
-
-MAX_BIAS = 0.05
-"""A floor is flagged once it lowers α by this much."""
 
 _BINS_PER_OCTAVE = 3
 _FITTED_RANGE = 30.0  # Power this many times the faintest says nothing about a floor.
@@ -23,23 +18,13 @@ _SHARES = 1 - np.geomspace(1, 0.005, 24)
 
 def reaches_noise_floor(rings: RingFit, rounding: float) -> bool:
     """Whether rounding of that density, or a plateau in the outer rings, bends the slope."""
-    if math.isnan(rings.alpha):
-        return False
-    power, coefficients = rings.recorded_power[rings.band.rings], rings.design.slope_coefficients
-    if _bends_slope(power, coefficients, rounding):
+    if rings.is_spoilt_by(rounding):
         return True
     geometry, outer = rings_of(rings.grid), slice(rings.band.first - 1, None)
     counts = (geometry.counts / rings.variance_factor)[outer]
     variance = cell_variance(rings.grid, rings.window)
     noise = _plateau(geometry.frequency[outer], rings.recorded_power[outer], counts, variance)
-    return noise > 0 and _bends_slope(power, coefficients, noise)
-
-
-def _bends_slope(power: np.ndarray, slope_coefficients: np.ndarray, floor: float) -> bool:
-    """Whether white noise of density ``floor`` sets or bends the slope of these ring means."""
-    share = np.minimum(floor / power, 0.9)
-    bias = (slope_coefficients * -np.log1p(-share)).sum()
-    return bool(abs(bias) > MAX_BIAS or share[-max(1, len(share) // 4) :].mean() > 0.5)
+    return noise > 0 and rings.is_spoilt_by(noise)
 
 
 def _plateau(

@@ -19,8 +19,8 @@ class Grid(NamedTuple):
 
     @classmethod
     def of(cls, shape: tuple[int, int], spacing: tuple[float, float], *, pad: bool) -> "Grid":
-        """With ``pad``, each side grows to the next length with no prime factor above 11."""
-        padded = (next_fast_len(shape[0]), next_fast_len(shape[1])) if pad else shape
+        """With ``pad``, a side with a prime factor above 11 grows to a length that is quick."""
+        padded = (_quick_length(shape[0]), _quick_length(shape[1])) if pad else shape
         return cls(shape, padded, spacing)
 
     @property
@@ -89,3 +89,9 @@ class Grid(NamedTuple):
     def _relative_spacing(self) -> tuple[float, float]:
         coarser = max(self.spacing)
         return self.spacing[0] / coarser, self.spacing[1] / coarser
+
+
+def _quick_length(length: int) -> int:
+    """Factors of 7 and 11 are slower than 2, 3 and 5, so those win if they need under 2% more."""
+    nearest, quickest = next_fast_len(length), next_fast_len(length, real=True)
+    return quickest if nearest != length and quickest < 1.02 * nearest else nearest

@@ -152,10 +152,18 @@ def _add_areas(shares: tuple, cells: tuple, sums: np.ndarray) -> None:
 def _add_power(shares: tuple, cells: tuple, values: tuple, sums: tuple) -> None:
     (cell, sector, share), (ring, fx, fy, weight) = shares, cells
     (power, logs), (by_ring, totals) = values, sums
-    for entry in range(len(cell)):
-        at, into = cell[entry], sector[entry]
+    # Neighbouring cells mostly share a sector, whose sums then stay in registers.
+    into, whitened, log = sector[0], 0.0, 0.0
+    for entry in range(len(cell) + 1):
+        if entry == len(cell) or sector[entry] != into:
+            totals[into, 0] += whitened
+            totals[into, 1] += log
+            if entry == len(cell):
+                break
+            into, whitened, log = sector[entry], 0.0, 0.0
+        at = cell[entry]
         area = share[entry] * weight[at]
         part = area * power[at]
         by_ring[into, ring[at]] += part
-        totals[into, 0] += part * (fx[at] * fx[at] + fy[at] * fy[at])
-        totals[into, 1] += area * logs[at]
+        whitened += part * (fx[at] * fx[at] + fy[at] * fy[at])
+        log += area * logs[at]

@@ -24,8 +24,8 @@ def plot_rings(spectrum: "Spectrum", ax: Axes | None) -> Axes:
     ax = _power_axes(ax, spectrum.unit, spectrum.frequency, spectrum.power)
     ax.axvspan(*spectrum.band, color=GREY, alpha=0.12, linewidth=0, label="band")
     if not math.isnan(spectrum.alpha):
-        inside, reach = spectrum.in_band, spectrum.alpha_ci[1] - spectrum.alpha
-        label = f"α = {spectrum.alpha:.2f} ± {reach:.2f}"
+        inside, (low, high) = spectrum.in_band, spectrum.alpha_ci
+        label = f"α = {spectrum.alpha:.2f} ({low:.2f} to {high:.2f})"
         ax.plot(spectrum.frequency[inside], spectrum.fitted_power[inside], COLOURS[1], label=label)
     ax.legend(frameon=False)
     return ax

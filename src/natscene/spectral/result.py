@@ -22,8 +22,6 @@ from natscene.spectral.windows import Window
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_SIGMAS_95 = 1.959964
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Spectrum(Result):
@@ -141,8 +139,8 @@ class Spectrum(Result):
     @property
     def alpha_ci(self) -> tuple[float, float]:
         """The 95% interval of α for a Gaussian field, widened if the rings scatter more."""
-        reach = _SIGMAS_95 * self.statistics.rings.alpha_error
-        return self.alpha - reach, self.alpha + reach
+        below, above = self.statistics.rings.interval
+        return self.alpha - below, self.alpha + above
 
     @property
     def fit_rmse(self) -> float:

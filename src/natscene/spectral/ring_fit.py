@@ -10,6 +10,7 @@ from natscene.spectral.bands import Band
 from natscene.spectral.cache import geometry_cache
 from natscene.spectral.fits import PowerLaw, Weighting, fit_weights, slope_coefficients
 from natscene.spectral.grid import Grid
+from natscene.spectral.leakage import Jumps, leaked_power
 from natscene.spectral.rings import rings_of
 from natscene.spectral.uncertainty import RingErrors, ring_errors
 from natscene.spectral.windows import Window
@@ -17,7 +18,12 @@ from natscene.spectral.windows import Window
 MIN_BEND = 0.5
 """The least change of the local exponent across the band that counts as a curve."""
 
+MAX_BIAS = 0.05
+"""Power that is not the scene's is flagged once it moves α by this much."""
+
 _CURVE_SIGMAS = 3.0
+_SIGMAS_95 = 1.959964
+_MOST_SHARE = 0.9  # Beyond this, what is left of the scene cannot be told.
 
 
 @dataclass(frozen=True)
@@ -69,6 +75,7 @@ class RingFit:
     resolution: float
     """Recorded power that is no more than this is taken for none."""
     variance_factor: float | np.ndarray
+    jumps: Jumps | None
 
     @cached_property
     def design(self) -> LineDesign:
@@ -104,13 +111,29 @@ class RingFit:
         return ring_errors(self.grid, self.window, self._effective_counts)
 
     @cached_property
-    def alpha_error(self) -> float:
-        """The standard error for a Gaussian field, raised if the rings scatter more than its do."""
+    def interval(self) -> tuple[float, float]:
+        """How far the 95% interval reaches below and above α.
+
+        It is that of a Gaussian field, widened if the rings scatter more than such a field's do,
+        and on one side by what leakage has done to α.
+        """
         errors = self.errors
         excess = errors.excess(self.design.weights, self.residuals)
         if self.weighting == "coordinate":
             errors = ring_errors(self.grid, self.window, self._effective_counts, of_cell_logs=True)
-        return excess * errors.of_sum(self.design.slope_coefficients)
+        reach = _SIGMAS_95 * excess * errors.of_sum(self.design.slope_coefficients)
+        lowered = 0.0 if self.jumps is None else self._lowering(self._share(self.leaked))
+        return reach + max(-lowered, 0.0), reach + max(lowered, 0.0)
+
+    @cached_property
+    def leaked(self) -> float | np.ndarray:
+        return 0.0 if self.jumps is None else leaked_power(self.jumps, self.grid, self.band)
+
+    def is_spoilt_by(self, foreign: float | np.ndarray) -> bool:
+        """Whether this much of the recorded power, if not the scene's, sets or bends the slope."""
+        share = self._share(foreign)
+        top = share[-max(1, len(share) // 4) :]
+        return bool(abs(self._lowering(share)) > MAX_BIAS or top.sum() > len(top) / 2)
 
     @cached_property
     def curvature(self) -> float:
@@ -123,6 +146,13 @@ class RingFit:
         if not size * (x[-1] - x[0]) / math.log(2) > MIN_BEND:
             return False
         return size > _CURVE_SIGMAS * self.errors.of_sum(self.design.curvature_coefficients)
+
+    def _share(self, foreign: float | np.ndarray) -> np.ndarray:
+        recorded = np.maximum(self.recorded_power[self.band.rings], self.resolution)
+        return np.minimum(foreign / recorded, _MOST_SHARE)
+
+    def _lowering(self, share: np.ndarray) -> float:
+        return -float((self.design.slope_coefficients * np.log1p(-share)).sum())
 
     @cached_property
     def _logs(self) -> np.ndarray:

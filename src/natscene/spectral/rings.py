@@ -10,7 +10,7 @@ from natscene.core.threads import map_threads, strips
 from natscene.spectral.cache import geometry_cache
 from natscene.spectral.grid import Grid
 
-_STRIP_CELLS = 1 << 18
+_STRIP_CELLS = 1 << 17
 
 
 @dataclass(frozen=True)

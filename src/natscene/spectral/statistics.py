@@ -58,6 +58,7 @@ class PlaneStatistics:
             recorded_power=power if self.recorded_power is None else self.recorded_power,
             resolution=self._resolution if self.is_known else math.inf,
             variance_factor=self.density.variance_factor,
+            jumps=self.density.jumps,
         )
 
     @property
@@ -68,14 +69,14 @@ class PlaneStatistics:
     def law(self) -> PowerLaw:
         if self.weighting != "coordinate" or math.isnan(self.rings.alpha):
             return self.rings.law
-        cells, logs = band_cells(self.grid, self.band), self._cell_values[1]
+        cells, logs = band_cells(self.grid, self.band), self.cell_values[1]
         log_frequency = np.log10(cells.fx**2 + cells.fy**2) / 2
         weights = np.divide(cells.weight, self.rings.design.cell_count, dtype=np.float64)
         return fit_line(log_frequency, logs / math.log(10), weights)
 
     @cached_property
     def sums(self) -> BandSums:
-        return band_sums(band_cells(self.grid, self.band), *self._cell_values)
+        return band_sums(band_cells(self.grid, self.band), *self.cell_values)
 
     @property
     def mean_log(self) -> float:
@@ -95,7 +96,7 @@ class PlaneStatistics:
     def in_sectors(self, count: int) -> SectorSums:
         floor = self.rings.resolution * self._gain
         return sector_sums(
-            self.grid, self.band, count, self._cell_values, weighting=self.weighting, floor=floor
+            self.grid, self.band, count, self.cell_values, weighting=self.weighting, floor=floor
         )
 
     @property
@@ -112,6 +113,6 @@ class PlaneStatistics:
         return float((self.rings.power / (self.recorded_power + 1e-100))[self.band.rings].min())
 
     @cached_property
-    def _cell_values(self) -> tuple[np.ndarray, np.ndarray]:
+    def cell_values(self) -> tuple[np.ndarray, np.ndarray]:
         floor = _CELL_RESOLUTION * self._gain if self.is_known else math.inf
         return band_values(self.density.plane, band_cells(self.grid, self.band), floor)
