@@ -10,7 +10,9 @@ import math
 import numpy as np
 
 from natscene.core.kernels import kernel
+from natscene.core.threads import strips
 
+_DISCS_AT_ONCE = 1 << 16
 _SMALLEST_RADIUS = 1.0
 _LARGEST_RADIUS = 32.0
 """Enough to span the measured scales. Larger discs would leave the texture to a few patches."""
@@ -37,9 +39,10 @@ def count_discs(shape: tuple[int, int], rate: float, rng: np.random.Generator) -
     """
     low, high = min(_LARGEST_RADIUS, min(shape) / 4) ** -2, _SMALLEST_RADIUS**-2
     number = round(rate * math.prod(shape) * (high - low) / (2 * math.pi))
-    y, x, size = rng.random((number, 3)).T
     changes = np.zeros((shape[0], shape[1] + 1), np.int32)
-    _mark_chords(y * shape[0], x * shape[1], 1 / np.sqrt(low + size * (high - low)), changes)
+    for batch in strips(number, _DISCS_AT_ONCE):
+        y, x, size = rng.random((batch.stop - batch.start, 3)).T
+        _mark_chords(y * shape[0], x * shape[1], 1 / np.sqrt(low + size * (high - low)), changes)
     return np.cumsum(changes[:, :-1], axis=1, dtype=np.int32)
 
 
