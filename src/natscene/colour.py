@@ -65,6 +65,7 @@ def power_law(gamma: float, primaries: Primaries = REC709) -> Encoding:
 
 
 SRGB = Encoding("srgb", "srgb")
+DISPLAY_P3 = Encoding("display p3", "srgb", (*_D65, *_P3))
 ADOBE_RGB = Encoding("adobe rgb", 563 / 256, (*_D65, 0.64, 0.33, 0.21, 0.71, 0.15, 0.06))
 
 
@@ -105,10 +106,10 @@ def from_cicp(primaries: int, transfer: int) -> Encoding | None:
             f"its colour encoding (primaries {primaries}, transfer {transfer} of ITU-T H.273) "
             "is not supported; pass encoding= to override it"
         )
-    curve, chromaticities = _TRANSFERS[transfer], _PRIMARIES[primaries]
-    if isinstance(curve, str):
-        return Encoding(curve, curve, chromaticities)
-    return power_law(curve, chromaticities)
+    curve, corners = _TRANSFERS[transfer], _PRIMARIES[primaries]
+    if (curve, corners) == (DISPLAY_P3.curve, DISPLAY_P3.primaries):
+        return DISPLAY_P3
+    return Encoding(curve, curve, corners) if isinstance(curve, str) else power_law(curve, corners)
 
 
 def xyz_to_rec709(white: tuple[float, ...]) -> np.ndarray:

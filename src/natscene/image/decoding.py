@@ -9,7 +9,7 @@ from natscene.colour import Encoding
 from natscene.core.kernels import kernel
 from natscene.core.summary import exact_float
 from natscene.core.threads import map_threads, strips
-from natscene.image.grid import as_stored, upright
+from natscene.image.orientation import as_stored, upright
 
 _STRIP_PIXELS = 1 << 17
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from natscene.core.errors import InputError
+from natscene.image.orientation import orientation_of
 
 Spacing = float | tuple[float, float]
 
@@ -92,35 +93,10 @@ def axis_of(array: Any, dimension: str) -> str | None:
 
 def labelled_grid(array: Any, first: str, second: str) -> tuple[Grid, int]:
     """The grid of two dimensions, and the Exif orientation that puts y up and x to the right."""
-    swapped = axis_of(array, first) == "x" or axis_of(array, second) == "y"
+    swapped = axis_of(array, first) == "x"
     y, x = (second, first) if swapped else (first, second)
-    orientation = _ORIENTATIONS[swapped, _direction(array, y) > 0, _direction(array, x) < 0]
+    orientation = orientation_of(swapped, _direction(array, y) > 0, _direction(array, x) < 0)
     return _grid(array, y, x), orientation
-
-
-_ORIENTATIONS = {
-    (False, False, False): 1,
-    (False, False, True): 2,
-    (False, True, True): 3,
-    (False, True, False): 4,
-    (True, False, False): 5,
-    (True, False, True): 6,
-    (True, True, True): 7,
-    (True, True, False): 8,
-}
-"""By whether to transpose, then to reverse the rows, and the columns."""
-
-
-def upright(stored: np.ndarray, orientation: int) -> np.ndarray:
-    """A view of ``stored`` as it is to be displayed."""
-    swapped, rows, columns = next(k for k, v in _ORIENTATIONS.items() if v == orientation)
-    turned = stored.swapaxes(0, 1) if swapped else stored
-    return turned[:: -1 if rows else 1, :: -1 if columns else 1]
-
-
-def as_stored(displayed: np.ndarray, orientation: int) -> np.ndarray:
-    """The inverse of `upright`."""
-    return upright(displayed, {6: 8, 8: 6}.get(orientation, orientation))
 
 
 def _grid(array: Any, y: str, x: str) -> Grid:

@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike, DTypeLike
 from natscene.colour import Channel, parse_channel
 from natscene.core.errors import InputError
 from natscene.core.summary import Summary, exact_float, for_kernel, summarise
-from natscene.image.grid import Grid, Spacing, checked_spacing, geometry, upright
+from natscene.image.grid import Grid, Spacing, checked_spacing, geometry
+from natscene.image.orientation import upright
 from natscene.image.raster import Raster, array_raster, checked_mask
 from natscene.image.rounding import Rounding, is_piled_up, sample
 

@@ -11,7 +11,8 @@ from natscene.colour import COLOUR_NAMES, LUMINANCE, Channel, Encoding, parse_en
 from natscene.core.errors import InputError
 from natscene.core.summary import exact_float
 from natscene.image.decoding import Decoding
-from natscene.image.grid import Grid, as_stored, is_labelled, labelled_grid, upright
+from natscene.image.grid import Grid, is_labelled, labelled_grid
+from natscene.image.orientation import as_stored, upright
 
 ASSUMED = frozenset({"assumed_encoding"})
 _SIGNAL_RANGE = (-0.25, 2.0)

@@ -25,16 +25,15 @@ _HDF5 = rb"\x89HDF"
 
 FORMATS = (
     Format("PNG", "png", "png apng", rb"\x89PNG\r\n\x1a\n"),
-    Format("JPEG", "openimageio", "jpg jpeg jpe jfif mpo", rb"\xff\xd8\xff"),
+    Format("JPEG", "jpeg", "jpg jpeg jpe jfif mpo", rb"\xff\xd8\xff"),
     Format("TIFF", "tiff", "tif tiff btf", rb"II[*+]\0|MM\0[*+]"),
-    Format("WebP", "animations", "webp", rb"RIFF....WEBP"),
-    Format("GIF", "animations", "gif", rb"GIF8[79]a"),
-    Format("BMP", "openimageio", "bmp", rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0"),
-    Format("PNM", "openimageio", "pbm pgm ppm pnm pfm", rb"P[1-6Ff][\s#]"),
-    Format("OpenEXR", "openimageio", "exr", rb"\x76\x2f\x31\x01"),
-    Format("Radiance", "openimageio", "hdr", rb"#\?(RADIANCE|RGBE)"),
-    Format("JPEG 2000", "openimageio", "jp2 j2k j2c", rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51"),
-    Format("JPEG XL", "openimageio", "jxl", rb"\xff\x0a|\0\0\0\x0cJXL "),
+    Format("WebP", "pillow", "webp", rb"RIFF....WEBP"),
+    Format("GIF", "pillow", "gif", rb"GIF8[79]a"),
+    Format("BMP", "pillow", "bmp", rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0"),
+    Format("PNM", "pnm", "pbm pgm ppm pnm pfm", rb"P[1-6Ff][\s#]"),
+    Format("OpenEXR", "hdr", "exr", rb"\x76\x2f\x31\x01"),
+    Format("Radiance", "hdr", "hdr", rb"#\?(RADIANCE|RGBE)"),
+    Format("JPEG 2000", "jpeg2000", "jp2 j2k j2c", rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51"),
     Format("AVIF", "avif", "avif", rb"....ftyp(avi[fs]|mif1.{4,16}avif)"),
     Format("HEIC", "heic", "heic heif hif", rb"....ftyp(hei[cxms]|hev[cx]|mif1|msf1)", "photos"),
     Format("camera raw", "raw", _RAW, None, "photos"),
@@ -44,7 +43,7 @@ FORMATS = (
     Format("NetCDF", "netcdf", "nc nc4 cdf", rb"CDF[\1\2\5]|" + _HDF5, "fields"),
     Format("FITS", "fits", "fits fit fts", rb"SIMPLE  =", "fields"),
     Format("MATLAB", "matlab", "mat", None, "fields"),
-    Format("video", "video", "mp4 m4v mov avi mkv webm mpg mpeg mts m2ts ogv wmv", None, "video"),
+    Format("video", "video", "mp4 m4v mov avi mkv webm mpg mpeg mts m2ts", None, "video"),
 )
 _BY_SUFFIX = {f".{suffix}": entry for entry in FORMATS for suffix in entry.suffixes.split()}
 

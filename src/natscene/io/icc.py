@@ -3,16 +3,23 @@
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-import imagecodecs
 import numpy as np
 
-from natscene.colour import ADOBE_RGB, SRGB, Encoding, from_cicp, power_law, xyz_to_rec709
+from natscene.colour import (
+    ADOBE_RGB,
+    DISPLAY_P3,
+    SRGB,
+    Encoding,
+    from_cicp,
+    power_law,
+    xyz_to_rec709,
+)
 from natscene.core.errors import InputError
 
 _D50 = (0.9642 / 2.7891, 1 / 2.7891)
 _PROBE = np.stack(np.meshgrid(*[np.linspace(0, 1, 9)] * 3, indexing="ij"), axis=-1)
 _RELATIVE_COLORIMETRIC = 1
-_COMMON = (SRGB, from_cicp(12, 13), ADOBE_RGB, power_law(1.0))
+_COMMON = (SRGB, DISPLAY_P3, power_law(1.0), power_law(563 / 256), ADOBE_RGB)
 
 
 @dataclass(frozen=True)
@@ -43,10 +50,10 @@ def from_profile(profile: bytes) -> Encoding:
     signal = _PROBE if profile[16:20] == b"RGB " else _PROBE[0, 0, :, 2:]
     try:
         light = _to_rec709(profile, signal)
-    except imagecodecs.CmsError as error:
+    except RuntimeError as error:
         raise InputError("its ICC profile is damaged; pass encoding= to override it") from error
     for standard in _COMMON:
-        if standard and np.abs(standard.decode(signal) - light).max() < 1.5e-3:
+        if np.abs(standard.decode(signal) - light).max() < 1e-3:
             return standard
     return _Profile("icc", "icc", profile=profile, additive=signal.ndim == 2 or _adds_up(light))
 
@@ -68,6 +75,8 @@ def _adds_up(light: np.ndarray) -> bool:
 
 def _to_rec709(profile: bytes, signal: np.ndarray) -> np.ndarray:
     """A grey file may carry an RGB profile, and a grey profile applies to each band alike."""
+    import imagecodecs
+
     is_grey = profile[16:20] == b"GRAY"
     shape = signal.shape if is_grey else (*signal.shape[:-1], 3)
     pixels = np.ascontiguousarray(np.broadcast_to(signal, shape), np.float32)

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import re
 import stat
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
@@ -17,8 +18,9 @@ from numpy.typing import ArrayLike
 from natscene.colour import Channel
 from natscene.core.errors import InputError
 from natscene.image import Image, Spacing
-from natscene.image.grid import Grid, geometry, upright
+from natscene.image.grid import Grid, geometry
 from natscene.image.linear import from_raster
+from natscene.image.orientation import upright
 from natscene.image.raster import Raster
 from natscene.io.formats import HEAD_BYTES, Format, identify
 from natscene.io.limits import MAX_PIXELS
@@ -124,7 +126,7 @@ class ColourImage:
     image: Image
     """The luminance, as `read` gives it."""
     white: float
-    """The value of ``linear`` at the file's full scale: 1, unless whole numbers kept their values."""
+    """``linear`` at the file's full scale: 1, unless whole numbers kept their values."""
 
 
 def read_colour(path: FilePath, options: ReadOptions) -> ColourImage:
@@ -169,15 +171,15 @@ def _frames(path: FilePath, options: ReadOptions) -> Generator[Frame, None, None
         )
     with file.open("rb", buffering=0) as stream:
         kind = identify(file, stream.read(HEAD_BYTES))
-    with _decoding(kind):
+    with _decoding(kind, file):
         reader = importlib.import_module(f"natscene.io.readers.{kind.reader}")
         with closing(reader.frames(file, options)) as frames:
             for number, loader in frames:
-                yield number, _decoding(kind)(loader)
+                yield number, _decoding(kind, file)(loader)
 
 
 @contextmanager
-def _decoding(kind: Format) -> Iterator[None]:
+def _decoding(kind: Format, file: Path) -> Iterator[None]:
     """Turn whatever a decoder raises on a bad file into an `InputError`."""
     try:
         yield
@@ -187,7 +189,9 @@ def _decoding(kind: Format) -> Iterator[None]:
         if isinstance(error, ImportError) and kind.extra:
             command = f'pip install "natscene[{kind.extra}]"'
             raise InputError(f"reading {kind.name} files needs an extra: {command}") from error
-        cause = " ".join(str(error).split()) or type(error).__name__
+        # The path may be that of a temporary copy, which means nothing to the user.
+        said = re.sub(r' \(".*"\)|<tifffile.*?> ', "", str(error)).replace(str(file), "the file")
+        cause = " ".join(said.split()) or type(error).__name__
         raise InputError(f"truncated, damaged or unsupported {kind.name} file ({cause})") from error
 
 

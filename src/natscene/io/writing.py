@@ -14,7 +14,7 @@ from natscene.core.errors import InputError
 from natscene.core.summary import exact_float
 from natscene.core.threads import map_threads, strips
 from natscene.image import ImageLike
-from natscene.image.grid import upright
+from natscene.image.orientation import upright
 from natscene.image.raster import array_raster
 
 Pieces = list[bytes | memoryview]

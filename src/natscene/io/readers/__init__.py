@@ -3,20 +3,28 @@
 Each has a generator ``frames(path, options)`` of `Frame`, which holds the file open until closed.
 """
 
+import threading
+import warnings
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Literal
 
 import numpy as np
 
-from natscene.colour import SRGB
+from natscene.colour import SRGB, from_cicp
 from natscene.core.errors import InputError
 from natscene.image.raster import ASSUMED, Raster
+from natscene.io.icc import from_profile
+from natscene.io.options import ReadOptions
 
 Loader = Callable[[], Raster]
 Frame = tuple[int | None, Loader]
 """A frame's number, None in a file of one image, and the function that decodes it."""
+
+_ORIENTATION_TAG, _LONG_TYPE = 274, 4
+_warning_filters = threading.RLock()
 
 
 def numbered(count: int, load: Callable[[int], Raster]) -> Iterator[Frame]:
@@ -26,18 +34,63 @@ def numbered(count: int, load: Callable[[int], Raster]) -> Iterator[Frame]:
         yield (index if count > 1 else None), partial(load, index)
 
 
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Hide a library's warnings. The filters are global, so one thread at a time."""
+    with _warning_filters, warnings.catch_warnings(action="ignore"):
+        yield
+
+
+def picture_raster(values: np.ndarray, white: int | None = None) -> Raster:
+    """Bands that are grey or RGB, with or without opacity."""
+    colours = 1 if values.shape[2] < 3 else 3
+    return Raster(values, colours, values.shape[2] > colours, white=white)
+
+
+def with_declared_encoding(
+    raster: Raster,
+    options: ReadOptions,
+    *,
+    profile: bytes | None = None,
+    cicp: tuple[int, ...] | None = None,
+    is_coded_for_display: bool = False,
+) -> Raster:
+    """By the ICC profile, else by the primaries and transfer of ITU-T H.273, else as usual.
+
+    Video codecs hold a display's signal at any depth, so there the assumption is always sRGB.
+    """
+    if options.encoding is not None:  # The way to read a file whose declaration is unusable.
+        return raster
+    declared = from_profile(profile) if profile else from_cicp(*cicp) if cicp else None
+    if declared is None and is_coded_for_display:
+        return replace(raster, encoding=SRGB, flags=raster.flags | ASSUMED)
+    return with_usual_encoding(replace(raster, encoding=declared))
+
+
 def with_usual_encoding(raster: Raster) -> Raster:
     """Where a picture declares nothing: sRGB up to 8 bits, linear beyond, flagged up to 16."""
     dtype = raster.values.dtype
-    if raster.encoding or dtype.kind != "u" or dtype.itemsize > 2:
+    if raster.encoding or dtype.kind not in "ui" or dtype.itemsize > 2:
         return raster
-    encoding = SRGB if raster.full_scale <= 255 else None
+    encoding = SRGB if dtype.kind == "u" and raster.full_scale <= 255 else None
     return replace(raster, encoding=encoding, flags=raster.flags | ASSUMED)
+
+
+def unpremultiplied(raster: Raster) -> Raster:
+    """With the colours that were stored multiplied by opacity divided by it again."""
+    values = raster.values
+    opacity = values[..., raster.colours, None] / raster.full_scale
+    with np.errstate(over="ignore", invalid="ignore"):
+        colours = values[..., : raster.colours] / np.where(opacity > 0, opacity, 1)
+    if values.dtype.kind != "f":
+        colours = np.minimum(np.rint(colours), raster.full_scale)
+    values[..., : raster.colours] = colours
+    return raster
 
 
 def valid_orientation(tag: object) -> int:
     """An Exif orientation. Viewers take any value outside 1 to 8 as upright."""
-    return tag if isinstance(tag, int) and 1 <= tag <= 8 else 1
+    return int(tag) if isinstance(tag, int) and 1 <= tag <= 8 else 1
 
 
 def exif_orientation(exif: bytes | None) -> int:
@@ -50,18 +103,7 @@ def exif_orientation(exif: bytes | None) -> int:
 
     first = number(4, 4) + 2
     for entry in range(first, first + 12 * number(first - 2, 2), 12):
-        if number(entry, 2) == 274:
-            is_long = number(entry + 2, 2) == 4
+        if number(entry, 2) == _ORIENTATION_TAG:
+            is_long = number(entry + 2, 2) == _LONG_TYPE
             return valid_orientation(number(entry + 8, 4 if is_long else 2))
     return 1
-
-
-def unpremultiplied(raster: Raster) -> Raster:
-    """With the colours that were stored multiplied by opacity divided by it again."""
-    values = raster.values
-    opacity = values[..., raster.colours, None] / raster.full_scale
-    colours = values[..., : raster.colours] / np.where(opacity > 0, opacity, 1)
-    if values.dtype.kind != "f":
-        colours = np.minimum(np.rint(colours), raster.full_scale)
-    values[..., : raster.colours] = colours
-    return raster

@@ -1,8 +1,9 @@
-"""What files of bare arrays share: which array is the image, and what its axes are."""
+"""What files of arrays share: which array is the image, and what its axes are."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,13 @@ from natscene.io.readers import Frame, numbered, with_usual_encoding
 
 Shape = tuple[int, ...]
 Index = tuple[int | slice, ...]
+
+
+class Layout(NamedTuple):
+    """The axes of an image's sides, and that of its bands. The others count frames."""
+
+    sides: tuple[int, int]
+    bands: int | None = None
 
 
 def choose_dataset(shapes: Mapping[str, Shape], dataset: str | None) -> str:
@@ -33,56 +41,52 @@ def choose_dataset(shapes: Mapping[str, Shape], dataset: str | None) -> str:
     raise InputError("it holds no 2-D array of numbers")
 
 
-def array_frames(
-    shape: Shape,
-    take: Callable[[Index], np.ndarray],
-    options: ReadOptions,
-    *,
-    stack_last: bool = False,
-) -> Iterator[Frame]:
-    """The frames of an array with unnamed axes, of which ``take`` reads a part.
+def guess_layout(shape: Shape, *, stack_last: bool = False) -> Layout:
+    """The layout of unnamed axes, ignoring those of length 1.
 
-    An axis that is too short to be a side, after the sides or just before those of a batch, holds
-    bands. Frames run along the first axes; with ``stack_last``, along the last, as in MATLAB.
+    Frames come first or, with ``stack_last``, last as in MATLAB. Bands are a last axis that is too
+    short to be a side, or an axis of 3 between the frames and the sides.
     """
-    sides, bands = _layout(shape, stack_last)
-    check_size(options.max_pixels, *(shape[axis] for axis in (*sides, *bands)))
-
-    def load(index: Index) -> Raster:
-        channel_axis = None if not bands else -1 if bands[0] > sides[0] else 0
-        return _with_bands(array_raster(take(index), channel_axis), options)
-
-    return stack_frames(shape, (*sides, *bands), load)
-
-
-def stack_frames(shape: Shape, kept: Shape, load: Callable[[Index], Raster]) -> Iterator[Frame]:
-    """A frame for each index along the axes that are not ``kept``."""
-    counts = tuple(1 if axis in kept else length for axis, length in enumerate(shape))
-
-    def load_frame(number: int) -> Raster:
-        place = enumerate(np.unravel_index(number, counts))
-        return load(tuple(slice(None) if axis in kept else int(at) for axis, at in place))
-
-    return numbered(math.prod(counts), load_frame)
+    axes = [axis for axis, length in enumerate(shape) if length != 1]
+    if len(axes) < 2:
+        return Layout((len(shape) - 2, len(shape) - 1))
+    lengths = [shape[axis] for axis in axes]
+    if len(axes) == 2:
+        return Layout((axes[0], axes[1]))
+    if stack_last and lengths[0] >= min(MIN_SIDE, lengths[-1]):
+        return Layout((axes[0], axes[1]), axes[2] if lengths[2] == 3 else None)
+    if lengths[-1] < min(MIN_SIDE, lengths[-2], lengths[-3]):
+        return Layout((axes[-3], axes[-2]), axes[-1])
+    return Layout((axes[-2], axes[-1]), axes[-3] if len(shape) > 3 and lengths[-3] == 3 else None)
 
 
-def _layout(shape: Shape, stack_last: bool) -> tuple[Shape, Shape]:
-    """The two axes of an image's sides, and the axis of its bands if it has any."""
+def stack_frames(
+    shape: Shape, layout: Layout, take: Callable[[Index], Any], options: ReadOptions
+) -> Iterator[Frame]:
+    """The frames of an array, of which ``take`` reads a part."""
     if len(shape) < 2:
         raise InputError(f"expected an array of at least 2 dimensions, not of shape {shape}")
-    axes = [axis for axis, length in enumerate(shape) if length != 1]
-    if len(axes) <= 2:
-        return (tuple(axes) if len(axes) == 2 else (len(shape) - 2, len(shape) - 1)), ()
-    lengths = [shape[axis] for axis in axes]
-    if stack_last and lengths[0] >= min(MIN_SIDE, lengths[-1]):
-        return (axes[0], axes[1]), (axes[2],) if lengths[2] == 3 else ()
-    if lengths[-1] < min(MIN_SIDE, lengths[-2]) and lengths[-1] <= max(4, lengths[-3]):
-        return (axes[-3], axes[-2]), (axes[-1],)
-    return (axes[-2], axes[-1]), (axes[-3],) if len(axes) > 3 and lengths[-3] == 3 else ()
+    kept = layout.sides if layout.bands is None else (*layout.sides, layout.bands)
+    check_size(options.max_pixels, *(shape[axis] for axis in kept))
+    counts = tuple(1 if axis in kept else length for axis, length in enumerate(shape))
+    channel_axis = None if layout.bands is None else sorted(kept).index(layout.bands)
+
+    def load(number: int) -> Raster:
+        place = enumerate(np.unravel_index(number, counts))
+        index = tuple(slice(None) if axis in kept else int(at) for axis, at in place)
+        return _with_bands(array_raster(take(index), channel_axis), options)
+
+    return numbered(math.prod(counts), load)
+
+
+def check_whole(shape: Shape, options: ReadOptions) -> None:
+    """For frames that can only be read all at once, and so count together against the limit."""
+    height, width, *layers = (*shape, 1, 1)
+    check_size(options.max_pixels, height, width, math.prod(layers))
 
 
 def _with_bands(raster: Raster, options: ReadOptions) -> Raster:
-    """Three bands are colours in 8 bits, or when the options speak of colour."""
+    """Three or four bands are colours in 8 bits, or when the options speak of colour."""
     if raster.colours != 3:
         return raster
     if isinstance(options.channel, int):

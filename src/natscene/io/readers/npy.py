@@ -12,10 +12,16 @@ import numpy as np
 from numpy.lib import format as npy
 
 from natscene.core.errors import InputError
-from natscene.io.limits import check_size
 from natscene.io.options import ReadOptions
 from natscene.io.readers import Frame
-from natscene.io.readers.arrays import Index, Shape, array_frames, choose_dataset
+from natscene.io.readers.arrays import (
+    Index,
+    Shape,
+    check_whole,
+    choose_dataset,
+    guess_layout,
+    stack_frames,
+)
 
 
 @dataclass(frozen=True)
@@ -64,15 +70,14 @@ def _stream_frames(stream: IO[bytes], size: int, options: ReadOptions) -> Iterat
         number = int(np.ravel_multi_index(leading, header.shape[: len(leading)])) if leading else 0
         return _read_block(stream, header, shape, number)
 
-    found = array_frames(header.shape, take, options)
+    found = stack_frames(header.shape, guess_layout(header.shape), take, options)
     if size < (needed := header.length + math.prod(header.shape) * header.dtype.itemsize):
         raise InputError(f"truncated: it has {size:,} of {needed:,} bytes")
     return found
 
 
 def _read_whole(stream: IO[bytes], header: _Header, options: ReadOptions) -> np.ndarray:
-    """For frames that are interleaved in the file, and so count together against the limit."""
-    check_size(options.max_pixels, *header.shape[:2], math.prod(header.shape[2:]))
+    check_whole(header.shape, options)
     if header.is_fortran:
         return _read_block(stream, header, header.shape[::-1], 0).T
     return _read_block(stream, header, header.shape, 0)

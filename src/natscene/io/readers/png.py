@@ -16,7 +16,7 @@ from natscene.image.raster import ASSUMED, Raster
 from natscene.io.icc import from_profile
 from natscene.io.limits import check_size
 from natscene.io.options import ReadOptions
-from natscene.io.readers import Frame, exif_orientation, with_usual_encoding
+from natscene.io.readers import Frame, exif_orientation, picture_raster, with_usual_encoding
 
 Chunks = dict[bytes, bytes]
 
@@ -46,9 +46,11 @@ def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
         return _with_declarations(raster, chunks, options)
 
     if int.from_bytes(chunks.get(b"acTL", b"")[:4]) > 1:
-        from natscene.io.readers.animations import png_frames
+        if chunks[b"IHDR"][8] > 8:
+            raise InputError("animated PNG is supported only up to 8 bits")
+        from natscene.io.readers import pillow
 
-        yield from png_frames(path, chunks[b"IHDR"][8], declare)
+        yield from pillow.frames(path, options, declare)
     else:
         yield None, lambda: declare(_raster(chunks))
 
@@ -76,9 +78,7 @@ def _raster(chunks: Chunks) -> Raster:
         samples, depth = _palette(chunks[b"PLTE"], key).take(samples[..., 0], axis=0), 8
     elif key and samples.shape[2] in (1, 3):
         missing = (samples == np.frombuffer(key, ">u2")).all(axis=2)
-    bands = samples.shape[2]
-    colours = 1 if bands < 3 else 3
-    return Raster(samples, colours, bands > colours, white=2**depth - 1, missing=missing)
+    return replace(picture_raster(samples, 2**depth - 1), missing=missing)
 
 
 def _palette(entries: bytes, opacities: bytes | None) -> np.ndarray:

@@ -14,9 +14,7 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage
 
 from natscene.core.errors import InputError
 from natscene.core.threads import thread_count
-from natscene.image.grid import LATITUDE_LONGITUDE, Grid
 from natscene.image.raster import Raster
-from natscene.io.icc import from_profile
 from natscene.io.limits import check_size
 from natscene.io.options import ReadOptions
 from natscene.io.readers import (
@@ -24,14 +22,13 @@ from natscene.io.readers import (
     numbered,
     unpremultiplied,
     valid_orientation,
-    with_usual_encoding,
+    with_declared_encoding,
 )
+from natscene.io.readers.geotiff import on_map
 
 _GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
 _JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
 _GDAL_NODATA = 42113
-_GEOGRAPHIC = 2
-_EPSG_UNITS = {9001: "m", 9002: "ft", 9003: "ft", 9036: "km"}
 
 
 def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
@@ -41,6 +38,7 @@ def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
         with _strictly():
             every_page = [page.aspage() for page in file.pages]
             stack = file.imagej_metadata or {}
+        _check_ending(file)
         if file.is_dng:
             raise InputError("it is a camera raw file; give it the suffix .dng")
         pages = _full_pages(every_page)
@@ -50,10 +48,11 @@ def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
         def load(index: int) -> Raster:
             page = pages[index if len(pages) == count else 0]
             check_size(options.max_pixels, page.imagelength, page.imagewidth, _layers(page))
+            check_size(options.max_pixels, page.tilelength or 1, page.tilewidth or 1)
             with _strictly():
                 values = _values(page) if len(pages) == count else _appended(page, index)
                 raster = _with_gaps(_raster(page, values, options), page, masks[index : index + 1])
-                return replace(raster, grid=_grid(pages[0], stack))
+                return on_map(raster, pages[0])
 
         yield from numbered(count, load)
 
@@ -75,6 +74,13 @@ def _strictly() -> Iterator[None]:
         tifffile.logger().removeFilter(intercept)
     if faults:
         raise ValueError(faults[0])
+
+
+def _check_ending(file: TiffFile) -> None:
+    """The chain of pages ends in a zero, unless it was cut."""
+    file.filehandle.seek(file.pages.next_page_offset or 0)
+    if file.filehandle.read(file.tiff.offsetsize) != bytes(file.tiff.offsetsize):
+        raise InputError("truncated: the TIFF file ends before its last page")
 
 
 def _full_pages(pages: list[TiffPage]) -> list[TiffPage]:
@@ -138,9 +144,7 @@ def _raster(page: TiffPage, values: np.ndarray, options: ReadOptions) -> Raster:
         orientation=valid_orientation(page.tags.valueof("Orientation")),
         flags=frozenset({"jpeg"} if page.compression in _JPEG else ()),
     )
-    if page.iccprofile and raster.colours and options.encoding is None:
-        return replace(raster, encoding=from_profile(page.iccprofile))
-    return with_usual_encoding(raster)
+    return with_declared_encoding(raster, options, profile=page.iccprofile)
 
 
 def _from_palette(page: TiffPage, indices: np.ndarray) -> Raster:
@@ -187,25 +191,3 @@ def _with_gaps(raster: Raster, page: TiffPage, masks: list[TiffPage]) -> Raster:
         if (mask.imagelength, mask.imagewidth) == raster.values.shape[:2]:
             raster = replace(raster, missing=_values(mask)[..., 0] == 0)
     return raster
-
-
-def _grid(page: TiffPage, stack: dict) -> Grid:
-    return _map_grid(page) if page.is_geotiff or 33550 in page.tags else _imagej_grid(page, stack)
-
-
-def _map_grid(page: TiffPage) -> Grid:
-    keys = page.geotiff_tags or {}
-    if keys.get("GTModelTypeGeoKey") == _GEOGRAPHIC:
-        return LATITUDE_LONGITUDE
-    is_projected = "ProjectedCSTypeGeoKey" in keys
-    unit = _EPSG_UNITS.get(keys.get("ProjLinearUnitsGeoKey", 9001 if is_projected else 0))
-    if (scale := page.tags.valueof("ModelPixelScaleTag")) is not None:
-        return Grid((abs(scale[1]), abs(scale[0])), unit)
-    if (matrix := page.tags.valueof("ModelTransformationTag")) is not None:
-        columns, rows = np.reshape(matrix, (4, 4))[:2, :2].T
-        return Grid((math.hypot(*rows), math.hypot(*columns)), unit)
-    return Grid()
-
-
-def _imagej_grid(page: TiffPage, stack: dict) -> Grid:
-    return Grid()

@@ -1,0 +1,46 @@
+"""FITS, through Astropy. Rows run bottom-up, and each plane of a cube is a frame."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from astropy.io import fits
+
+from natscene.core.errors import InputError
+from natscene.io.options import ReadOptions
+from natscene.io.readers import Frame, quietly
+from natscene.io.readers.arrays import Index, Layout, choose_dataset, stack_frames
+
+_BLOCK_BYTES = 2880
+
+
+def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
+    with path.open("rb") as stream:
+        with quietly():
+            file = fits.open(stream, memmap=False, do_not_scale_image_data=True)
+            units = {number: unit for number, unit in enumerate(file) if unit.is_image}
+        names = [unit.name for unit in units.values()]
+        keys = {
+            unit.name if unit.name and names.count(unit.name) == 1 else str(number): number
+            for number, unit in units.items()
+        }
+        wanted = None if options.dataset is None else str(options.dataset).upper()
+        number = keys[choose_dataset({key: units[at].shape for key, at in keys.items()}, wanted)]
+        unit = units[number]
+        layout = Layout((len(unit.shape) - 2, len(unit.shape) - 1))
+        found = stack_frames(unit.shape, layout, lambda index: _plane(unit, index), options)
+        place = unit.fileinfo()
+        # Some writers leave out the padding of the last block.
+        if path.stat().st_size <= place["datLoc"] + place["datSpan"] - _BLOCK_BYTES:
+            raise InputError("truncated: the FITS file ends before its pixels do")
+        yield from found
+
+
+def _plane(unit: fits.ImageHDU, index: Index) -> np.ndarray:
+    with quietly():
+        stored = unit.section[index][::-1]
+    scale, zero = unit.header.get("BSCALE", 1), unit.header.get("BZERO", 0)
+    values = stored if (scale, zero) == (1, 0) else stored * np.float64(scale) + zero
+    if stored.dtype.kind == "f" or "BLANK" not in unit.header:
+        return values
+    return np.ma.masked_where(stored == unit.header["BLANK"], values)
