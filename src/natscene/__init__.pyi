@@ -12,6 +12,7 @@ from .multiscale.pooling import pool as pool
 from .multiscale.result import Multiscaling as Multiscaling
 from .multiscale.singular import singularities as singularities
 from .multiscale.surrogates import gaussian_test as gaussian_test
+from .papers.reproduction import reproduce as reproduce
 from .report.page import write_report as write_report
 from .spectral.estimate import spectrum as spectrum
 from .spectral.filtered import log_spectrum_image as log_spectrum_image

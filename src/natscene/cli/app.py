@@ -13,6 +13,7 @@ from natscene.cli.demo import demo
 from natscene.cli.equate import equate
 from natscene.cli.information_gain import information_gain
 from natscene.cli.inspect import inspect
+from natscene.cli.reproduce import reproduce
 from natscene.core import compiling
 from natscene.core.errors import InputError
 
@@ -30,6 +31,7 @@ app.command()(compare)
 app.command()(information_gain)
 app.add_typer(synth.app, name="synth")
 app.command()(equate)
+app.command()(reproduce)
 
 
 def _show_version(asked: bool) -> None:

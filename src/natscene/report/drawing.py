@@ -52,6 +52,7 @@ class Picture:
     name: str
     caption: str
     svg: bytes
+    wide: bool = False
 
     @classmethod
     def of(cls, name: str, caption: str, plot: Callable[[Axes], object]) -> "Picture":

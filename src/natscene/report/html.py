@@ -14,7 +14,12 @@ from natscene.study.outputs import check_writable, write_file
 
 def number(value: Any, digits: int = 3) -> str:
     """A number for reading, or a dash where it is undefined."""
-    return "–" if value is None or value != value else f"{value:.{digits}g}".replace("-", "−")
+    return "–" if value is None or value != value else _significant(value, digits)
+
+
+def _significant(value: float, digits: int) -> str:
+    text = f"{value:,.0f}" if 10**digits <= abs(value) < 1e7 else f"{value:#.{digits}g}"
+    return text.removesuffix(".").replace("-", "−")
 
 
 def figure_folder(page: Path) -> Path:

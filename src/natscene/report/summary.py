@@ -39,7 +39,7 @@ def overview(table: pd.DataFrame, profiles: Mapping[str, Profile]) -> list[str]:
     lines = []
     if table["alpha"].notna().any():
         lines.append(
-            f"Power falls with spatial frequency as 1/f^α, with α {_typical(table['alpha'])}. "
+            f"Power falls with spatial frequency as 1/f^α, where α is {_typical(table['alpha'])}. "
             "Natural scenes lie near 2; larger is smoother."
         )
     if table["rms_contrast"].notna().any():

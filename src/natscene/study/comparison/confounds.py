@@ -7,7 +7,7 @@ from natscene.core.text import listed
 
 _SIZE_RATIO = 1.05
 _SHARE_GAP = 0.2
-_CAUTION = "That alone can produce a difference"
+_CAUTION = "That alone can make their statistics differ"
 
 
 def confounds(table: pd.DataFrame, groups: pd.Series) -> list[str]:

@@ -19,8 +19,11 @@ if TYPE_CHECKING:
 def add_legend(ax: "Axes", handles: Sequence[Any], names: Sequence[str]) -> None:
     """Name the groups, if there are several."""
     if len(handles) > 1:
-        short = [name if len(name) <= 30 else f"…{name[-29:]}" for name in names]
-        ax.legend(handles, [f" {literal(name)}" for name in short], frameon=False, fontsize="small")
+        ax.legend(handles, [f" {_short(name)}" for name in names], frameon=False, fontsize="small")
+
+
+def _short(name: str, most: int = 30) -> str:
+    return literal(name if len(name) <= most else f"…{name[1 - most :]}")
 
 
 def plot_effects(comparison: "Comparison", ax: "Axes | None") -> "Axes":
@@ -29,12 +32,12 @@ def plot_effects(comparison: "Comparison", ax: "Axes | None") -> "Axes":
     statistics = list(comparison.values.columns)
     if comparison.is_correlation:
         table = table.assign(shown=table["correlation"], pair="")
-        ax.set_xlabel(f"Spearman correlation with {literal(comparison.by)}")
+        ax.set_xlabel(f"Spearman correlation with\n{_short(comparison.by)}")
     else:
         per_unit = table["effect_size"] / table["difference"]
         table = table.assign(low=table["low"] * per_unit, high=table["high"] * per_unit)
         table = table.assign(shown=table["effect_size"], pair=table.group_b + " − " + table.group_a)
-        only = f": {literal(table['pair'][0])}" if table["pair"].nunique() == 1 else ""
+        only = f"\n{_short(table['pair'][0], 36)}" if table["pair"].nunique() == 1 else ""
         ax.set_xlabel(f"effect size (Hedges’ g){only}")
     pairs, handles = list(table.groupby("pair", sort=False)), []
     for index, ((_, rows), colour) in enumerate(zip(pairs, cycle(COLOURS))):
@@ -80,13 +83,18 @@ def _wrapped(curve: MeanCurve | None) -> MeanCurve | None:
 
 
 def _plot_curves(ax: "Axes", curves: Mapping[str, MeanCurve | None]) -> None:
-    handles = {}
+    handles, bands = {}, []
     for (name, curve), colour in zip(curves.items(), cycle(COLOURS)):
         if curve is not None:
             if len(curves) == 1:
                 ax.plot(curve.x, curve.examples.T, color=GREY, linewidth=0.5, alpha=0.4)
-            ax.fill_between(curve.x, curve.low, curve.high, color=colour, alpha=0.18, linewidth=0)
             (handles[name],) = ax.plot(curve.x, curve.mean, color=colour)
+            bands.append((curve, colour))
+    low, high = ax.get_ylim()
+    for curve, colour in bands:
+        ax.fill_between(curve.x, curve.low, curve.high, color=colour, alpha=0.18, linewidth=0)
+    # The very wide band of a tiny group must not flatten the curves.
+    ax.set_ylim(np.clip(ax.get_ylim(), low - (high - low) / 4, high + (high - low) / 4))
     add_legend(ax, list(handles.values()), list(handles))
 
 
@@ -97,6 +105,6 @@ def plot_plane_difference(half: np.ndarray, a: str, b: str, ax: "Axes | None") -
     reach = max(float(np.quantile(np.abs(np.nan_to_num(whole)), 0.999)), 0.01)
     edge = 0.5 + 0.5 / (len(whole) - 1)
     picture = ax.imshow(whole, "RdBu_r", vmin=-reach, vmax=reach, extent=(-edge, edge, -edge, edge))
-    ax.figure.colorbar(picture, ax=ax, label=f"log₁₀ power: {literal(b)} − {literal(a)}")
+    ax.figure.colorbar(picture, ax=ax, label=f"log₁₀ power\n{_short(b, 18)} − {_short(a, 18)}")
     ax.set(xlabel="$f_x$ (cycles per pixel)", ylabel="$f_y$ (cycles per pixel)")
     return ax

@@ -1,0 +1,119 @@
+"""Nevado, Turiel & Parga (2000), §5: Fig. 7 to 9 and Table 3, which need no photographs."""
+
+from functools import partial
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from natscene.core.plotting import COLOURS, GREY
+from natscene.multiscale.estimate import multiscaling
+from natscene.multiscale.normalised import normalised_scaling
+from natscene.multiscale.pooling import pool
+from natscene.multiscale.result import Multiscaling
+from natscene.papers.corpus import by_direction
+from natscene.papers.exhibits import Check, Exhibit, Samples, file_stem
+from natscene.papers.straightness import law_error
+from natscene.report.drawing import Picture, encode, styled_figure
+from natscene.spectral.estimate import spectrum
+from natscene.spectral.result import Spectrum
+from natscene.synth.wavelet import wavelet_cascade, wavelet_catalogue
+
+_BETA, _D_INF, _POOLED_BETA = 0.4, 1.0, 0.38
+_IMAGES, _SIDE = 32, 256
+_CATALOGUE_BETAS = (0.0, 0.2, 0.4, 0.6, 0.8)
+_CATALOGUE_D_INFS = (2.0, 1.5, 1.0, 0.5, 0.0)
+_exhibit = partial(Exhibit.of, 2000)
+_cascade = partial(wavelet_cascade, beta=_BETA, d_inf=_D_INF)
+
+
+def exhibits() -> list[Exhibit]:
+    results = [multiscaling(_cascade(_SIDE, rng=seed)) for seed in range(_IMAGES)]
+    elements = by_direction(results)
+    return [_spectra(), _catalogue(), _betas(elements), _law(pool(results, how="mean"), elements)]
+
+
+def law_check(results: list[Multiscaling]) -> Check:
+    return Check("relative departure of ρ from the law", "small", law_error(results), high=0.05)
+
+
+def plot_histogram(values: np.ndarray, label: str, highest: float, ax: Axes) -> None:
+    ax.hist(values, np.linspace(0, highest, 11), color=COLOURS[0], edgecolor="white")
+    ax.set(xlabel=label, ylabel="elements")
+    ax.yaxis.set_major_locator(MaxNLocator(6, integer=True))
+
+
+def _spectra() -> Exhibit:
+    spectra = {H: spectrum(_cascade(2 * _SIDE, H=H, rng=0)) for H in (1, 0)}
+    return _exhibit(
+        "Fig. 7",
+        "The power spectrum of a generated image",
+        [
+            ("a. Along the horizontal axis.", partial(_plot_axis, spectra, False)),
+            ("b. Along the vertical axis.", partial(_plot_axis, spectra, True)),
+        ],
+        [
+            Check.near("α of the generator as written", 2, spectra[1].alpha, 0.3),
+            Check.near("α without the factor ½ of eq. 26 (H = 0)", 2, spectra[0].alpha, 0.3),
+        ],
+        "Theory gives α = 2 + 2H + τ₂, where eq. 26 has H = 1.",
+    )
+
+
+def _plot_axis(spectra: dict[int, Spectrum], vertical: bool, ax: Axes) -> None:
+    cycles = np.arange(1, _SIDE)
+    for (H, result), colour in zip(spectra.items(), COLOURS, strict=False):
+        power = (result.power_2d.T if vertical else result.power_2d)[_SIDE, _SIDE + 1 :]
+        ax.loglog(cycles, power / power[:4].mean(), color=colour, linewidth=0.8, label=f"H = {H}")
+    ax.loglog(cycles, 3.0 * cycles**-2.0, "--", color=GREY, label="1/f²")
+    ax.set(
+        xlabel="frequency (cycles per image)", ylabel="power, relative to the lowest frequencies"
+    )
+    ax.legend(frameon=False, fontsize="small")
+
+
+def _catalogue() -> Exhibit:
+    images = wavelet_catalogue(_SIDE, betas=_CATALOGUE_BETAS, d_infs=_CATALOGUE_D_INFS, rng=1)
+    with styled_figure((9, 9)) as figure:
+        grid = figure.subplots(*images.shape[:2], subplot_kw={"xticks": [], "yticks": []})
+        for (row, column), ax in np.ndenumerate(grid):
+            low, high = np.quantile(images[row, column], [0.005, 0.995])
+            ax.imshow(images[row, column], "gray", vmin=low, vmax=high)
+            ax.set_title(f"D∞ = {_CATALOGUE_D_INFS[column]:g}" if row == 0 else "")
+            ax.set_ylabel(f"β = {_CATALOGUE_BETAS[row]:g}" if column == 0 else "")
+        caption = "One set of random numbers. Each image is stretched over the greys."
+        picture = Picture(file_stem(2000, "Table 3"), caption, encode(figure, "svg"), wide=True)
+    spread = float(np.ptp(images[:, 0], axis=0).max() / images[0, 0].std())
+    tau2 = [multiscaling(image, variable="gradient").tau2 for image in images[1:, 2]]
+    checks = [
+        Check("largest difference between images of D∞ = 2", "none", spread, high=1e-9),
+        Check("rise of τ₂ from β = 0.2 to 0.8, at D∞ = 1", "positive", tau2[-1] - tau2[0], low=0),
+    ]
+    return Exhibit(2000, "Table 3", "A catalogue of generated images", [picture], checks)
+
+
+def _betas(elements: list[Multiscaling]) -> Exhibit:
+    # The two directions of an image are alike, so the images are the independent draws.
+    beta, samples = np.array([element.beta for element in elements]), Samples(_IMAGES, _IMAGES)
+    return _exhibit(
+        "Fig. 8",
+        f"β of {_IMAGES} images generated with β = {_BETA}",
+        [("Each image in each direction.", partial(plot_histogram, beta, "β", 1))],
+        [
+            samples.mean("mean β", 0.31, 0.13, beta.mean()),
+            samples.sd("SD of β", 0.13, beta.std(ddof=1)),
+        ],
+    )
+
+
+def _law(pooled: Multiscaling, elements: list[Multiscaling]) -> Exhibit:
+    normalised = normalised_scaling(elements, beta0=_POOLED_BETA)
+    return _exhibit(
+        "Fig. 9",
+        "The log-Poisson law in generated images",
+        [("a. Moments averaged over all.", pooled.plot), ("b. Single images.", normalised.plot)],
+        [
+            Check.near("β of the averaged moments", _POOLED_BETA, pooled.beta, 0.1),
+            law_check(elements),
+        ],
+    )

@@ -1,0 +1,51 @@
+import multiprocessing
+import threading
+
+import pytest
+
+import natscene as ns
+from natscene.core.threads import core_count, map_threads, strips, thread_count
+
+
+def test_strips_cover_the_range_once():
+    assert strips(7, 3) == [slice(0, 3), slice(3, 6), slice(6, 7)]
+
+
+@pytest.mark.parametrize("count", [1, 2, 5])
+def test_results_keep_their_order(count):
+    with ns.limit_threads(count):
+        assert map_threads(lambda n: n * n, range(100)) == [n * n for n in range(100)]
+    assert thread_count() == core_count()
+
+
+def test_pieces_run_at_once_and_nested_calls_serially():
+    meeting = threading.Barrier(3, timeout=20)
+    with ns.limit_threads(3):
+        seen = map_threads(lambda _: (meeting.wait(), thread_count()), range(3))
+    assert sorted(seen) == [(0, 1), (1, 1), (2, 1)]
+
+
+def test_an_error_reaches_the_caller():
+    with ns.limit_threads(3), pytest.raises(ZeroDivisionError):
+        map_threads(lambda n: 1 / (n - 40), range(100))
+
+
+def test_no_threads_is_refused():
+    with pytest.raises(ns.InputError, match="at least 1"), ns.limit_threads(0):
+        pass
+
+
+def _sum_on_threads():
+    with ns.limit_threads(2):
+        raise SystemExit(sum(map_threads(abs, range(5))))
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
+def test_a_forked_child_has_threads_of_its_own():
+    with ns.limit_threads(2):
+        map_threads(abs, range(5))
+    child = multiprocessing.get_context("fork").Process(target=_sum_on_threads)
+    child.start()
+    child.join(30)
+    assert child.exitcode == 10
