@@ -45,9 +45,9 @@ class Sample:
         if large > limit:
             raise InputError(f"large is {large}, and this image holds windows up to {limit}")
         at_small, at_large = count_windows(image, fields, (small, large))
-        if at_large.total == 0:
+        if math.isnan(at_large.second_moment):
             raise InputError(f"every window of {large} pixels touches a missing pixel")
-        if at_large.sum_of_squares == 0:
+        if at_large.second_moment == 0 or at_small.second_moment == 0:
             raise InputError(f'the "{variable}" variable is zero in every window')
         flags = image.flags | raised({"small_image": large > (limit + 2) // 4})
         fitted = multiscaling(image, variable=variable) if fit else None
@@ -193,14 +193,15 @@ def _compare(sample: Sample, beta: float, most_gain: float) -> tuple[np.ndarray,
     shifts, chances = _log_poisson_kernel(beta, growth)
     at_large = _LOG_F_EDGES + large.log_edges[-1]
     at_small = at_large + (min(growth / (1 - beta), most_gain) if beta < 1 else most_gain)
-    points = np.concatenate([small.log_edges, at_small])
+    log_edges = np.concatenate([small.log_edges, large.log_edges])
+    points = np.concatenate([log_edges, at_small])
     measured = small.cdf(points)
     predicted = np.einsum("n,nx->x", chances, large.cdf(points - shifts[:, None]))
-    # Outside these edges the measured CDF is level, so the largest gap is at the ends or at zero.
-    edges, zeros = slice(len(small.log_edges)), large.zeros / large.total
+    # Flat windows, and all modulated ones if β = 0, make a jump at zero that no edge shows.
+    edges, zeros = slice(len(log_edges)), large.below[0]
     lost = chances[np.isinf(shifts)].sum()
-    at_zero = np.array([zeros + (1 - zeros) * lost, zeros]) - small.zeros / small.total
-    gaps = np.array([predicted[edges], large.cdf(small.log_edges)]) - measured[edges]
+    at_zero = np.array([zeros + (1 - zeros) * lost, zeros]) - small.below[0]
+    gaps = np.array([predicted[edges], large.cdf(log_edges)]) - measured[edges]
     cdfs = [measured[edges.stop :], large.cdf(at_large), predicted[edges.stop :]]
     return np.maximum(np.abs(gaps).max(axis=1), np.abs(at_zero)), np.diff(cdfs)
 

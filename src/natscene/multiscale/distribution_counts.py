@@ -1,5 +1,6 @@
 """Fine histograms of ε_r: what the distribution test keeps of an image."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,40 +11,46 @@ from natscene.core.threads import map_threads, strips
 from natscene.image import Image
 from natscene.multiscale.variables import Field, unit_gain
 
-# A bin is a float's exponent and the first five bits of its mantissa: 32 bins to an octave.
-_SHIFT = 47
-_BINS = 200 * 32
+# A bin is a float's exponent and the first seven bits of its mantissa: 128 bins to an octave.
+_SHIFT = 45
+_BINS = 128 * 128
 _BIN_ZERO = (int(np.float64(8).view(np.int64)) >> _SHIFT) - _BINS
 _LOG_EDGES = np.log(((_BIN_ZERO + np.arange(_BINS + 1)) << _SHIFT).view(np.float64))
+_KEPT_QUANTILES = 512
+_KEPT_EVERY = 16
 _TILE = 256
 
 
 @dataclass(frozen=True)
 class Counts:
-    """The distribution of ε at one scale, for an image brought within ±1."""
+    """The distribution of ε at one scale, for an image brought within ±1, in a few kilobytes."""
 
-    zeros: int
-    first_bin: int
-    counts: np.ndarray
-    sum_of_squares: float
+    second_moment: float
+    """NaN if there is no valid window."""
+    edges: np.ndarray
+    below: np.ndarray
+    """The share of windows under each edge. Only those of zero are under the first."""
 
-    @property
-    def total(self) -> int:
-        return self.zeros + int(self.counts.sum())
-
-    @property
-    def second_moment(self) -> float:
-        return self.sum_of_squares / self.total
+    @classmethod
+    def of(cls, counts: np.ndarray, squares: float) -> "Counts":
+        """Keep a sparse grid of edges, and both edges of every bin that holds a quantile."""
+        used = np.flatnonzero(counts[1:]) + 1
+        if used.size == 0:
+            return cls(0.0 if counts[0] else math.nan, used, used)
+        below = np.cumsum(np.append(counts[0], counts[used[0] : used[-1] + 1]))
+        keep = np.zeros(len(below), bool)
+        rises = np.flatnonzero(np.diff(below * _KEPT_QUANTILES // below[-1]))
+        keep[::_KEPT_EVERY] = keep[rises] = keep[rises + 1] = True
+        edges, shares = used[0] + np.flatnonzero(keep), below[keep] / below[-1]
+        return cls(squares / below[-1], edges.astype(np.uint16), shares)
 
     @property
     def log_edges(self) -> np.ndarray:
-        """``ln ε`` at the edges of the bins from the lowest to the highest that is used."""
-        return _LOG_EDGES[self.first_bin : self.first_bin + len(self.counts) + 1]
+        return _LOG_EDGES[self.edges]
 
     def cdf(self, log_values: np.ndarray) -> np.ndarray:
         """The share of windows whose ``ln ε`` is at most each value; −∞ gives that of zeros."""
-        below = np.cumsum(np.concatenate([[self.zeros], self.counts]), dtype=np.float64)
-        return np.interp(log_values, self.log_edges, below / below[-1])
+        return np.interp(log_values, self.log_edges, self.below)
 
 
 def count_windows(image: Image, fields: tuple[Field, ...], scales: tuple[int, ...]) -> list[Counts]:
@@ -66,15 +73,8 @@ def count_windows(image: Image, fields: tuple[Field, ...], scales: tuple[int, ..
         return counts, squares
 
     bands = map_threads(count_band, strips(image.shape[0], tile))
-    counts, squares = (sum(parts) for parts in zip(*bands, strict=True))
-    return list(map(_trimmed, counts, squares))
-
-
-def _trimmed(counts: np.ndarray, squares: float) -> Counts:
-    used = np.flatnonzero(counts[1:]) + 1
-    first, last = (int(used[0]), int(used[-1])) if used.size else (1, 1)
-    kept = counts[first : last + 1].astype(np.uint32)
-    return Counts(int(counts[0]), first, kept, float(squares))
+    counts, squares = (np.sum(parts, axis=0) for parts in zip(*bands, strict=True))
+    return list(map(Counts.of, counts, squares))
 
 
 def window_sums(samples: np.ndarray, side: int, axes: tuple[int, ...]) -> np.ndarray:
@@ -99,6 +99,7 @@ def _count(sums: np.ndarray, tile: int, weight: float, counts: np.ndarray) -> fl
             mean = sums[y, x] * weight
             if mean == mean:
                 bits = np.float64(abs(mean)).view(np.int64)
-                counts[np.uint64(max((bits >> _SHIFT) - _BIN_ZERO, 0))] += 1
+                index = (bits >> _SHIFT) - _BIN_ZERO
+                counts[np.uint64(index if index > 0 else 0)] += 1
                 squares += mean * mean
     return squares

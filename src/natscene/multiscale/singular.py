@@ -119,7 +119,11 @@ class Singularities(Result):
 
     @cached_property
     def flags(self) -> frozenset[str]:
-        own = {"flat": self._flat_pixels > 0, "no_exponents": self.valid_fraction == 0}
+        own = {
+            "flat": self._flat_pixels > 0,
+            "no_exponents": self.valid_fraction == 0,
+            "no_dimension": math.isnan(self.most_singular_dimension),
+        }
         return self._image.flags | raised(own)
 
     @cached_property

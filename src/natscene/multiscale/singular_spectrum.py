@@ -139,7 +139,7 @@ def singularity_spectrum(
         d_inf=2 - modulation_rate(beta, tau2),
         variable=variable,
         scales=sides,
-        flags=singular.flags | raised(flags),
+        flags=singular.flags - {"no_dimension"} | raised(flags),
         encoding=singular.encoding,
     )
 

@@ -168,12 +168,13 @@ def _add_differences(fields: np.ndarray, lag: int, top: int, left: int, sums: np
             for y in range(top, height - top - down):
                 here, beyond = fields[index, y, left:], fields[index, y + down, left + right :]
                 count, squares, fourths = np.float32(0), np.float32(0), np.float32(0)
-                for x in range(width - 2 * left - right):
-                    square = (beyond[x] - here[x]) * (beyond[x] - here[x])
-                    count += np.float32(1) if square == square else np.float32(0)
-                    square = square if square == square else np.float32(0)
-                    squares += square
-                    fourths += square * square
+                for x in range(np.uint64(width - 2 * left - right)):
+                    difference = beyond[x] - here[x]
+                    is_valid = difference == difference
+                    kept = difference if is_valid else np.float32(0)
+                    count += np.float32(is_valid)
+                    squares += kept * kept
+                    fourths += kept * kept * kept * kept
                 sums[index, direction, 0] += count
                 sums[index, direction, 1] += squares
                 sums[index, direction, 2] += fourths

@@ -26,14 +26,13 @@ def multiply_down(
 
     ``n`` is Poisson with mean ``s̄ ln 2``, where ``s̄ = 2 − D∞`` and ``Δ = s̄(1 − β)``, so the
     multiplier has mean 1. It is the inverse CDF of the child's number in ``uniforms``, so the
-    same uniforms give related cascades for all parameters.
+    same uniforms give related cascades for all parameters. The children take their place.
     """
     rate = 2 - d_inf
     cdf, guide = _poisson_cdf(rate * math.log(2))
     multipliers = gain * 2 ** (rate * (1 - beta)) * float(beta) ** np.arange(len(cdf))
-    children = np.empty(uniforms.shape)
-    _multiply(parents, uniforms, cdf, guide, multipliers, children)
-    return children
+    _multiply(parents, cdf, guide, multipliers, uniforms)
+    return uniforms
 
 
 @lru_cache(maxsize=8)
@@ -49,16 +48,15 @@ def _poisson_cdf(mean: float) -> tuple[np.ndarray, np.ndarray]:
 @kernel
 def _multiply(
     parents: np.ndarray,
-    uniforms: np.ndarray,
     cdf: np.ndarray,
     guide: np.ndarray,
     multipliers: np.ndarray,
-    children: np.ndarray,
+    cells: np.ndarray,
 ) -> None:
-    for row in range(children.shape[0]):
-        for column in range(children.shape[1]):
-            uniform = uniforms[row, column]
+    for row in range(cells.shape[0]):
+        for column in range(cells.shape[1]):
+            uniform = cells[row, column]
             count = np.uint64(guide[np.uint32(uniform * _GUIDE_CELLS)])
             while uniform >= cdf[count]:
                 count += np.uint64(1)
-            children[row, column] = parents[row >> 1, column >> 1] * multipliers[count]
+            cells[row, column] = parents[row >> 1, column >> 1] * multipliers[count]

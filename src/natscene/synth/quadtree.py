@@ -1,6 +1,6 @@
 """The bare product of log-Poisson multipliers on a quadtree."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -39,28 +39,22 @@ def multiplicative_cascade(
         Float64, with expected value 1.
     """
     check_cascade(beta, d_inf)
-    uniforms = quadtree_uniforms(as_shape(shape), np.random.default_rng(rng))
-    return cascade_product(uniforms, beta=beta, d_inf=d_inf)
-
-
-def quadtree_uniforms(shape: tuple[int, int], rng: np.random.Generator) -> Iterator[np.ndarray]:
-    """One uniform number for each cell of levels 1 to N that covers ``shape``, coarsest first."""
-    for halvings in reversed(range((max(shape) - 1).bit_length())):
-        yield rng.random([-(-side >> halvings) for side in shape])
+    *_, finest = cascade_levels(as_shape(shape), np.random.default_rng(rng), beta=beta, d_inf=d_inf)
+    return finest
 
 
 def cascade_levels(
-    uniforms: Iterable[np.ndarray], *, beta: float, d_inf: float, gain: float = 1.0
+    shape: tuple[int, int],
+    rng: np.random.Generator,
+    *,
+    beta: float,
+    d_inf: float,
+    gain: float = 1.0,
 ) -> Iterator[np.ndarray]:
-    """Levels 0 to N of a cascade that starts from 1 and is scaled by ``gain`` at each step."""
+    """The cells of levels 0 to N that cover ``shape``: 1, then scaled by ``gain`` at each step."""
     level = np.ones((1, 1))
     yield level
-    for numbers in uniforms:
-        level = multiply_down(level, numbers, beta=beta, d_inf=d_inf, gain=gain)
+    for halvings in reversed(range((max(shape) - 1).bit_length())):
+        uniforms = rng.random([-(-side >> halvings) for side in shape])
+        level = multiply_down(level, uniforms, beta=beta, d_inf=d_inf, gain=gain)
         yield level
-
-
-def cascade_product(uniforms: Iterable[np.ndarray], *, beta: float, d_inf: float) -> np.ndarray:
-    """The finest level. Unlike the public generator, it takes any β ≥ 0 and D∞ ≤ 2."""
-    *_, finest = cascade_levels(uniforms, beta=beta, d_inf=d_inf)
-    return finest

@@ -1,7 +1,7 @@
 """The generative model of 2000 §5: a cascade of wavelet coefficients."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,9 +11,10 @@ from natscene.core.errors import InputError
 from natscene.core.results import Result
 from natscene.core.summary import summarise
 from natscene.multiscale.log_poisson import rho_model
+from natscene.multiscale.options import check_orders
 from natscene.synth.levels import Reach, check_levels, choose_levels, rescale, set_levels
 from natscene.synth.multipliers import check_cascade
-from natscene.synth.quadtree import cascade_levels, quadtree_uniforms
+from natscene.synth.quadtree import cascade_levels
 from natscene.synth.shapes import MAX_PIXELS, Shape, as_shape
 from natscene.synth.wavelet_sum import wavelet_sum
 
@@ -59,8 +60,8 @@ def wavelet_cascade(
     """
     _check(beta, d_inf, H)
     check_levels(mean, rms_contrast)
-    uniforms = quadtree_uniforms(as_shape(shape), np.random.default_rng(rng))
-    return set_levels(_contrast(uniforms, beta, d_inf, H), mean=mean, rms_contrast=rms_contrast)
+    contrast = _contrast(as_shape(shape), np.random.default_rng(rng), beta, d_inf, H)
+    return set_levels(contrast, mean=mean, rms_contrast=rms_contrast)
 
 
 def wavelet_catalogue(
@@ -92,10 +93,12 @@ def wavelet_catalogue(
     for pair in pairs:
         _check(*pair, H)
     check_levels(mean, rms_contrast)
-    uniforms = list(quadtree_uniforms(shape, np.random.default_rng(rng)))
+    generator = np.random.default_rng(rng)
+    start = generator.bit_generator.state
     images = np.empty((len(pairs), *shape))
     for image, pair in zip(images, pairs, strict=True):
-        image[:] = _contrast(uniforms, *pair, H)
+        generator.bit_generator.state = start
+        image[:] = _contrast(shape, generator, *pair, H)
     summaries = [summarise(image) for image in images]
     reach = Reach.widest(map(Reach.of, summaries))
     levels = choose_levels(reach, mean=mean, rms_contrast=rms_contrast)
@@ -123,11 +126,11 @@ class WaveletExponents(Result):
 
 
 def wavelet_exponents(
-    *, beta: float = 0.4, d_inf: float = 1.0, H: float = 1.0, orders: ArrayLike = range(1, 8)
+    *, beta: float = 0.4, d_inf: float = 1.0, H: float = 1.0, orders: ArrayLike | None = None
 ) -> WaveletExponents:
     """The exponents that 2000 eq. 28 to 30 predict for `wavelet_cascade` with these parameters."""
     _check(beta, d_inf, H)
-    powers = np.array(orders, dtype=np.float64, ndmin=1)
+    powers = check_orders(orders)
     tau2 = -(2 - d_inf) * (1 - beta) ** 2
     of_multipliers = tau2 * rho_model(powers, beta) if tau2 else np.zeros_like(powers)
     tau_contrast = powers * H + of_multipliers
@@ -142,5 +145,7 @@ def _check(beta: float, d_inf: float, H: float) -> None:
         raise InputError(f"H must be from -1 to 2, not {H}")
 
 
-def _contrast(uniforms: Iterable[np.ndarray], beta: float, d_inf: float, H: float) -> np.ndarray:
-    return wavelet_sum(cascade_levels(uniforms, beta=beta, d_inf=d_inf, gain=2.0**-H))
+def _contrast(
+    shape: tuple[int, int], rng: np.random.Generator, beta: float, d_inf: float, H: float
+) -> np.ndarray:
+    return wavelet_sum(cascade_levels(shape, rng, beta=beta, d_inf=d_inf, gain=2.0**-H))

@@ -17,7 +17,7 @@ _REACH = 5
 _TAPS = 2 * _REACH + 1
 # A margin of twice the reach is the same after each doubling of the grid.
 _MARGIN = 2 * _REACH
-_STRIP_PIXELS = 1 << 16
+_STRIP_ROWS = 96  # Even, so that every strip starts in phase.
 
 
 def _gaussian_taps(variance: float, phases: int, height: float) -> tuple[np.ndarray, np.ndarray]:
@@ -37,22 +37,12 @@ def wavelet_sum(levels: Iterable[np.ndarray]) -> np.ndarray:
     ``levels`` are the coefficients ``γ[j]`` from ``j = 0`` to ``N``, each on a grid twice as fine
     as the last. The image has the shape of the finest.
     """
-    coarsest, *finer = levels
-    wavelets = _with_margin(coarsest)
-    gaussians = np.zeros_like(wavelets)
+    wavelets, *finer = levels
+    gaussians = np.zeros((len(wavelets) + 2 * _MARGIN, wavelets.shape[1] + 2 * _MARGIN))
     for level in finer:
         shape = (len(level) + 2 * _MARGIN, level.shape[1] + 2 * _MARGIN)
-        gaussians = _evaluate(gaussians, wavelets, _TO_FINER_GRID, 0, shape)
-        wavelets = _with_margin(level)
-    shape = (len(wavelets) - 2 * _MARGIN, wavelets.shape[1] - 2 * _MARGIN)
-    return _evaluate(gaussians, wavelets, _TO_PIXELS, _MARGIN - _REACH, shape)
-
-
-def _with_margin(level: np.ndarray) -> np.ndarray:
-    """``np.pad``, whose overhead would be most of the time for a small image."""
-    padded = np.zeros((len(level) + 2 * _MARGIN, level.shape[1] + 2 * _MARGIN))
-    padded[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN] = level
-    return padded
+        gaussians, wavelets = _evaluate(gaussians, wavelets, _TO_FINER_GRID, 0, shape), level
+    return _evaluate(gaussians, wavelets, _TO_PIXELS, _MARGIN - _REACH, wavelets.shape)
 
 
 def _evaluate(
@@ -60,15 +50,20 @@ def _evaluate(
     wavelets: np.ndarray,
     taps: tuple[np.ndarray, np.ndarray],
     skip: int,
-    shape: tuple[int, int],
+    shape: tuple[int, ...],
 ) -> np.ndarray:
-    out = np.empty(shape)
+    """The sum of ``gaussians``, which have a margin, and ``wavelets``, which have none."""
+    out, phases, width = np.empty(shape), len(taps[0]), gaussians.shape[1]
 
     def fill(strip: slice) -> None:
-        scratch = np.empty((3, gaussians.shape[1]))
-        _spread(gaussians, wavelets, *taps, skip, strip.start, scratch, out[strip])
+        top = strip.start // phases + skip
+        smooth = gaussians[top : (strip.stop - 1) // phases + skip + _TAPS]
+        sharp, above = np.zeros(smooth.shape), max(_MARGIN - top, 0)
+        known = wavelets[max(top - _MARGIN, 0) :][: len(sharp) - above]
+        sharp[above : above + len(known), _MARGIN:-_MARGIN] = known
+        _spread(smooth, sharp, *taps, skip, np.empty((3, width)), out[strip])
 
-    map_threads(fill, strips(shape[0], max(1, _STRIP_PIXELS // shape[1])))
+    map_threads(fill, strips(shape[0], _STRIP_ROWS))
     return out
 
 
@@ -79,7 +74,6 @@ def _spread(
     bell: np.ndarray,
     curvature: np.ndarray,
     skip: int,
-    first_row: int,
     scratch: np.ndarray,
     out: np.ndarray,
 ) -> None:
@@ -87,8 +81,8 @@ def _spread(
     phases, width = len(bell), gaussians.shape[1]
     for_bell, for_curvature, line = scratch[0], scratch[1], scratch[2]
     for row in range(len(out)):
-        top, phase = divmod(first_row + row, phases)
-        smooth, sharp = gaussians[top + skip :], wavelets[top + skip :]
+        top, phase = divmod(row, phases)
+        smooth, sharp = gaussians[top:], wavelets[top:]
         down, bent = bell[phase], curvature[phase]
         for column in range(width):
             total, plain = 0.0, 0.0

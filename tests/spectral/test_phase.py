@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import natscene as ns
+from natscene.spectral.phase import periodic_coefficients, randomise_phases, to_pixels
+
+SHAPES = [(16, 16), (15, 16), (16, 15), (9, 11), (2, 2)]
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_smooth_component_takes_up_the_jumps_across_the_borders(shape):
+    image = np.random.default_rng(0).random(shape)
+    periodic, smooth = (to_pixels(part, shape[1]) for part in periodic_coefficients(image))
+    jumps = np.zeros(shape)
+    jumps[[0, -1]] += image[[-1, 0]] - image[[0, -1]]
+    jumps[:, [0, -1]] += image[:, [-1, 0]] - image[:, [0, -1]]
+    neighbours = sum(np.roll(smooth, step, axis) for step in (1, -1) for axis in (0, 1))
+    assert_allclose(neighbours - 4 * smooth, jumps, atol=1e-12)
+    assert_allclose(periodic + smooth, image, atol=1e-12)
+    assert abs(smooth.mean()) < 1e-14
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("amount", [0, 0.3, 0.8, 1])
+def test_random_phases_keep_the_mean_and_every_amplitude(shape, amount):
+    rng = np.random.default_rng(1)
+    image = rng.random(shape)
+    turned = randomise_phases(np.fft.rfft2(image), shape[1], rng, amount=amount, draws=5)
+    for scrambled in to_pixels(turned, shape[1]):
+        assert_allclose(np.abs(np.fft.fft2(scrambled)), np.abs(np.fft.fft2(image)), rtol=1e-10)
+        assert scrambled.mean() == pytest.approx(image.mean())
+
+
+@pytest.mark.parametrize("amount", [0, 0.25, 1])
+def test_turns_are_uniform_within_the_amount(amount):
+    turned = randomise_phases(
+        np.ones((201, 101), complex), 201, np.random.default_rng(2), amount=amount
+    )
+    quantiles = np.quantile(np.angle(turned), [0, 0.25, 0.5, 0.75, 1])
+    assert_allclose(quantiles, amount * np.pi * np.linspace(-1, 1, 5), atol=0.06 * amount)
+
+
+def test_no_coefficient_but_the_mean_remembers_its_phase():
+    turned = randomise_phases(np.ones((4, 3), complex), 4, np.random.default_rng(3), draws=4000)
+    expected = np.zeros((4, 3))
+    expected[0, 0] = 1
+    assert_allclose(turned.mean(axis=0), expected, atol=0.06)
+
+
+@pytest.mark.parametrize("amount", [-0.1, 1.5, np.nan])
+def test_an_impossible_amount_is_refused(amount):
+    with pytest.raises(ns.InputError, match="amount"):
+        randomise_phases(np.ones((4, 3), complex), 4, np.random.default_rng(0), amount=amount)
