@@ -109,9 +109,18 @@ def test_arrays_start_here_and_move_to_processes_in_a_long_job(monkeypatch):
     def processes():
         return {each.value for each in map_images(lambda _: os.getpid(), [field(0)], workers=2)}
 
+    monkeypatch.setattr(runner, "_START_SECONDS", 1000)
     assert processes() == {os.getpid()}
-    monkeypatch.setattr(runner, "_THREADS_ONLY_SECONDS", -1)
+    monkeypatch.setattr(runner, "_START_SECONDS", -1)
     assert os.getpid() not in processes()
+
+
+def test_large_arrays_share_this_process_between_threads():
+    def place(image):
+        return os.getpid(), threading.current_thread().name.split("_")[0]
+
+    outcomes = map_images(place, [np.eye(1024)] * 2, workers=2)
+    assert {each.value for each in outcomes} == {(os.getpid(), "natscene-worker")}
 
 
 def test_few_images_share_all_cores_and_many_take_one_each():

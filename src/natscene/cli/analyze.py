@@ -16,12 +16,6 @@ _FAILURES_SHOWN = 10
 Metadata = Annotated[
     str | None, Option(metavar="FILE", help="A CSV or xlsx to join by file name or path.")
 ]
-Crop = Annotated[
-    int | None, Option(metavar="N", min=2, help="Keep the central N x N pixels of each image.")
-]
-Resize = Annotated[
-    int | None, Option(metavar="N", min=2, help="Then shrink its shorter side to N pixels.")
-]
 Every = Annotated[
     int | None, Option(metavar="N", min=1, help="Take every N-th frame of stacks and videos.")
 ]
@@ -32,8 +26,8 @@ def analyze(
     paths: options.Paths,
     out: options.Out,
     metadata: Metadata = None,
-    crop: Crop = None,
-    resize: Resize = None,
+    crop: options.Crop = None,
+    resize: options.Resize = None,
     every: Every = None,
     report: Report = True,
     encoding: options.Encoding = None,

@@ -30,7 +30,7 @@ class Array:
         return 8 * math.prod(self.values.shape)
 
     def load(self, reading: ReadOptions) -> "Image":
-        from natscene.image import Image
+        from natscene.image import Image, as_image
 
         if isinstance(self.values, Image):
             return self.values
@@ -41,6 +41,8 @@ class Array:
             )
         names = ("encoding", "channel", "spacing", "unit", "pixels_per_degree", "mask", "nodata")
         options = {name: getattr(reading, name) for name in names}
+        if self.channel_axis is None and all(option is None for option in options.values()):
+            return as_image(self.values)  # Borrowed, which saves a copy.
         return Image.from_array(self.values, channel_axis=self.channel_axis, **options)
 
 
@@ -87,4 +89,4 @@ def _is_batch(shape: tuple[int, ...], channel_axis: int | None, *, stacked: bool
 def _kept(image: Any) -> Any:
     if hasattr(image, "snapshot"):
         return image.snapshot()
-    return copy.deepcopy(image) if hasattr(image, "coords") else np.array(image, subok=True)
+    return copy.deepcopy(image) if hasattr(image, "coords") else np.asanyarray(image).copy()

@@ -6,6 +6,7 @@ from natscene.core.errors import InputError
 from natscene.core.text import printable
 from natscene.image import Image, as_image
 from natscene.multiscale.estimate import multiscaling
+from natscene.multiscale.options import with_second_order
 from natscene.spectral.estimate import spectrum
 from natscene.study.prepare import prepared
 from natscene.study.records import (
@@ -27,7 +28,8 @@ Measured = tuple[dict[str, Any], dict[str, Any], frozenset[str]]
 def measure(image: Image, settings: "Settings") -> Record:
     """The record of ``image``. If only one analysis is impossible, the other is kept."""
     image = as_image(prepared(image, crop=settings.crop, resize=settings.resize))
-    row, details, flags = _plain_columns(image), {}, image.flags
+    row, flags = _plain_columns(image), image.flags
+    details: dict[str, Any] = {}
     errors = []
     for name, analysis in (("spectrum", _spectral), ("multiscaling", _multiscale)):
         try:
@@ -57,14 +59,24 @@ def _spectral(image: Image, settings: "Settings") -> Measured:
     result = spectrum(image, **settings.spectral)
     ends = _ends("alpha", result.alpha_ci) | _ends("band", result.band)
     sectors = result.oriented(SECTOR_DEGREES)
-    curves = _attributes(result, ("frequency", "power", "ring_counts", "coarse_power_2d"))
-    curves |= {"sector_angle": sectors.angle, "sector_contrast": sectors.whitened_contrast}
+    curves = {
+        "frequency": result.frequency,
+        "power": result.power,
+        "ring_counts": result.ring_counts,
+        "sector_angle": sectors.angle,
+        "sector_contrast": sectors.whitened_contrast,
+        "coarse_power_2d": result.coarse_power_2d,
+    }
     return _columns(result, SPECTRAL_COLUMNS, ends), curves, result.flags
 
 
 def _multiscale(image: Image, settings: "Settings") -> Measured:
     result = multiscaling(image, **settings.multiscale)
-    curves = _attributes(result, ("scales", "orders", "log_moments_by_direction"))
+    curves = {
+        "scales": result.scales,
+        "orders": with_second_order(result.orders),  # Pooling needs it.
+        "log_moments_by_direction": result.tables[1:],
+    }
     return _columns(result, MULTISCALE_COLUMNS, _ends("beta", result.beta_ci)), curves, result.flags
 
 
@@ -74,7 +86,3 @@ def _ends(name: str, pair: tuple[float, float]) -> dict[str, float]:
 
 def _columns(result: object, names: tuple[str, ...], ends: dict[str, float]) -> dict[str, float]:
     return {name: float(ends[name] if name in ends else getattr(result, name)) for name in names}
-
-
-def _attributes(result: object, names: tuple[str, ...]) -> dict[str, Any]:
-    return {name: getattr(result, name) for name in names}

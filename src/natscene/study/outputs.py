@@ -9,7 +9,7 @@ import hashlib
 import io
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -94,15 +94,14 @@ def frame_rows(table: "DataFrame") -> Iterator[Sequence[object]]:
     return table.astype(object).where(table.notna(), None).itertuples(index=False, name=None)
 
 
-def result_filter(folder: AnyPath) -> Callable[[str, int], bool]:
-    """Tells from a name and a size whether a file in ``folder`` is a figure, table or report."""
-    entries = (line.split() for line in _ledger(Path(folder)).splitlines())
-    results = {
-        (os.fsdecode(unquote_to_bytes(entry[0])), entry[2])
+def results_in(folder: AnyPath) -> set[tuple[str, int]]:
+    """The name and size of each figure, table and report that was written to ``folder``."""
+    entries = (line.split() for line in _ledger(folder).splitlines())
+    return {
+        (os.fsdecode(unquote_to_bytes(entry[0])), int(entry[2]))
         for entry in entries
-        if entry[3:] == [_RESULT]
+        if entry[3:] == [_RESULT] and entry[2].isdecimal()
     }
-    return lambda name, size: (name, str(size)) in results
 
 
 def _cell(value: object) -> str:
@@ -132,9 +131,9 @@ def _record(path: Path, digest: str, size: int, kind: str) -> None:
             ledger.write(entry)
 
 
-def _ledger(folder: Path) -> str:
-    ledger = folder / LEDGER
-    return ledger.read_text(encoding="latin-1") if ledger.is_file() else ""
+def _ledger(folder: AnyPath) -> str:
+    ledger = Path(folder, LEDGER)
+    return ledger.read_text("latin-1") if os.access(ledger, os.R_OK) and ledger.is_file() else ""
 
 
 def _quoted(path: Path) -> str:

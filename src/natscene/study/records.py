@@ -51,6 +51,7 @@ class Details:
     coarse_power_2d: np.ndarray | None = None
     scales: np.ndarray | None = None
     orders: np.ndarray | None = None
+    """Those asked for, and then 2 if it was not."""
     log_moments_by_direction: np.ndarray | None = None
     thumbnail: bytes | None = None
     """A JPEG file."""

@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from natscene.core.errors import InputError
 from natscene.core.plotting import COLOURS, axes_or_new, literal
 from natscene.core.results import Result
@@ -22,12 +24,6 @@ if TYPE_CHECKING:
 
     from natscene.study.comparison.result import Comparison
 
-_DTYPES = (
-    dict.fromkeys(COLUMNS, "float64")
-    | dict.fromkeys(TEXT_COLUMNS, "str")
-    | dict.fromkeys(WHOLE_COLUMNS, "Int64")
-    | {"log_poisson": "bool"}
-)
 _ENCODING_NAMES = {"srgb": "sRGB"}
 
 
@@ -169,7 +165,7 @@ class Study(Result):
     def _joined(self) -> tuple["DataFrame", list[str]]:
         import pandas as pd
 
-        table = pd.DataFrame(self._rows, columns=COLUMNS).astype(_DTYPES)
+        table = pd.DataFrame({name: _typed(name, self.column(name)) for name in COLUMNS})
         if not self._facts["metadata"]:
             return table, []
         from natscene.study.metadata import Metadata, join_metadata
@@ -190,6 +186,14 @@ class Study(Result):
             "to change that, give --encoding (in Python, encoding=) srgb, linear or a gamma."
         )
         return [sentence] if parts else []
+
+
+def _typed(name: str, values: list[Any]) -> Any:
+    import pandas as pd
+
+    if name in (*TEXT_COLUMNS, *WHOLE_COLUMNS):
+        return pd.Series(values, dtype="str" if name in TEXT_COLUMNS else "Int64").array
+    return np.array(values, dtype=bool if name == "log_poisson" else float)
 
 
 def open_study(directory: AnyPath) -> Study:

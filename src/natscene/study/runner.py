@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from numbers import Integral
@@ -14,10 +14,9 @@ from typing import Any
 
 from natscene.core.errors import InputError
 from natscene.core.threads import thread_count
-from natscene.study.arrays import Array
 from natscene.study.search import File
 from natscene.study.tasks import Answer, Done, Job, Part, run_parts
-from natscene.study.workers import WorkerCrashed, Workers
+from natscene.study.workers import WorkerCrashed, Workers, has_idle_workers
 
 CRASHED = "the decoder crashed on this file, or the system ended it for lack of memory"
 
@@ -25,9 +24,7 @@ _CHUNK_SECONDS = 0.15
 _CHUNK_PARTS = 64
 _CHUNK_BYTES = 1 << 24
 _CHUNKS_AHEAD = 3
-# Arrays need no decoder, so they start on threads at once. Small ones spend much of their time in
-# the interpreter, and move to processes when the job has proved long enough to pay for those.
-_THREADS_ONLY_SECONDS = 2.0
+_START_SECONDS = 0.5
 _SMALL_ARRAY_BYTES = 1 << 22
 
 Submit = Callable[[Job, list[Part]], Future[tuple[list[Done], float]]]
@@ -46,7 +43,7 @@ def open_runner(job: Job, *, workers: int | None, executor: Any) -> Iterator["Ru
     count = thread_count() if workers is None else check_count("workers", workers)
     if executor is None:
         with closing(Workers(count)) as pool:
-            submit = partial(_submit_locally, pool, time.monotonic(), count)
+            submit = partial(_submit_locally, pool, time.monotonic())
             yield Runner(job, submit, count, WorkerCrashed, shares_cores=True)
     elif hasattr(executor, "get_executor"):
         from distributed import KilledWorker
@@ -65,16 +62,22 @@ def _submit(executor: Any, job: Job, parts: list[Part]) -> Future[Any]:
     return executor.submit(partial(run_parts, job, parts))
 
 
-def _submit_locally(
-    pool: Workers, began: float, count: int, job: Job, parts: list[Part]
-) -> Future[Any]:
+def _submit_locally(pool: Workers, began: float, job: Job, parts: list[Part]) -> Future[Any]:
+    """Files go to processes, since a decoder may crash. Arrays go where they are done soonest."""
     contents = [part.source.content for part in parts]
-    is_long = count > 1 and time.monotonic() > began + _THREADS_ONLY_SECONDS
-    in_process = any(isinstance(content, File) and not content.error for content in contents) or (
-        is_long and all(isinstance(c, Array) and c.size <= _SMALL_ARRAY_BYTES for c in contents)
-    )
-    job = replace(job, share=pool.memory.share) if in_process else job
-    return pool.submit(partial(run_parts, job, parts), in_process=in_process)
+    call = partial(run_parts, job, parts)
+    if not any(isinstance(content, File) and not content.error for content in contents):
+        is_large = any(content.size > _SMALL_ARRAY_BYTES for content in contents)
+        if is_large and job.threads < pool.count:
+            return pool.submit_to_thread(call)
+        # Small arrays spend their time in the interpreter, where threads only hinder each other.
+        # Processes pay once the job has lasted about as long as they take to start.
+        patience = _START_SECONDS / 50 if has_idle_workers() else _START_SECONDS
+        if is_large or pool.count == 1 or time.monotonic() < began + patience:
+            here: Future[Any] = Future()
+            here.set_result(call())
+            return here
+    return pool.submit(partial(run_parts, replace(job, share=pool.memory.share), parts))
 
 
 class _Pace:
@@ -158,18 +161,19 @@ class Runner:
         try:
             done, seconds = future.result()
         except self._crash:
-            yield from ((part, self._alone(job, part)) for part in chunk)
+            # A worker may be killed for any reason: a part is blamed if it crashes twice alone.
+            tries = min(len(chunk), 2)
+            yield from ((part, self._alone(job, part, tries=tries)) for part in chunk)
             return
         pace.learn(sum(len(each.answers) for each in done), seconds)
         yield from zip(chunk, done, strict=False)
         yield from self._in_order(job, ([part] for part in chunk[len(done) :]), pace)
 
-    def _alone(self, job: Job, part: Part) -> Done:
-        """A part is blamed for a crash only if it crashes again on its own."""
-        try:
-            return self._submit(job, [part]).result()[0][0]
-        except self._crash:
-            return Done([Answer(part.start, part.start or None, None, CRASHED, unread=True)])
+    def _alone(self, job: Job, part: Part, *, tries: int) -> Done:
+        for _ in range(tries):
+            with suppress(self._crash):
+                return self._submit(job, [part]).result()[0][0]
+        return Done([Answer(part.start, part.start or None, None, CRASHED, unread=True)])
 
 
 def _chunks(parts: Iterable[Part], pace: _Pace) -> Iterator[list[Part]]:

@@ -76,9 +76,9 @@ def naming_faults(path: Path | None) -> Iterator[None]:
     try:
         yield
     except sqlite3.OperationalError as error:
-        raise OSError(
-            f"{name}: {error}. If the disk is full, make room and run again: a run resumes"
-        ) from error
+        is_full = error.sqlite_errorname.startswith(("SQLITE_FULL", "SQLITE_IOERR"))
+        advice = "; if the disk is full, make room and run again to resume" if is_full else ""
+        raise OSError(f"{name}: {error}{advice}") from error
     except sqlite3.DatabaseError as error:
         raise InputError(f"{name} is damaged, or is not a natscene study: {error}") from error
 

@@ -1,22 +1,25 @@
 """Finding the image files that paths, folders, globs and zips stand for."""
 
 import errno
-import fnmatch
 import os
 import re
 import stat
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from fnmatch import fnmatch
 from pathlib import Path
 
 from natscene.core.errors import InputError
 from natscene.io.formats import is_image_name
 from natscene.study import archives
-from natscene.study.outputs import result_filter
+from natscene.study.outputs import AnyPath, results_in
 
 STORE_NAME = "study.sqlite"
 _WILDCARD = re.compile(r"[*?\[]")
+
+Entry = os.DirEntry[str]
+Seen = set[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,8 +43,8 @@ class Search:
     """A search over any number of paths, which remembers what it passed over."""
 
     max_pixels: float
-    exclude: Path | None = None
-    """A folder that is not entered from above."""
+    exclude: str | None = None
+    """The real path of a folder that is not entered from above."""
     roots: list[Path] = field(default_factory=list)
     """For each path, the folder or zip that holds all it stands for."""
     others: set[str] = field(default_factory=set)
@@ -61,60 +64,59 @@ class Search:
     def _glob(self, pattern: Path) -> list[File]:
         base = next(p for p in pattern.parents if p.is_dir() or not _WILDCARD.search(str(p)))
         self.roots.append(base)
-        seen: set[Path] = set()
-        matches = list(self._match(base, pattern.relative_to(base).parts, seen))
+        matches = list(self._match(base, pattern.relative_to(base).parts, set()))
         return matches or [File(str(pattern), error="not found: no image matches this pattern")]
 
-    def _match(self, folder: Path, parts: tuple[str, ...], seen: set[Path]) -> Iterator[File]:
+    def _match(self, folder: Path, parts: tuple[str, ...], seen: Seen) -> Iterator[File]:
         """Unlike `glob`, this is not led round in circles by links."""
         first, rest = parts[0], parts[1:]
         if parts in (("**",), ("**", "*")):
             yield from self._walk(folder, seen)
-            return
-        if first == "**":
-            for below in self._folders(folder, set()):
-                yield from self._match(below, rest, seen)
-            return
-        entries = [e for e in _entries(folder) if e.name == first or fnmatch.fnmatch(e.name, first)]
-        for entry in filter(self._enters, entries):
-            inside = Path(entry.path)
-            yield from self._match(inside, rest, seen) if rest else self._walk(inside, seen)
-        if not rest:
-            yield from self._images(folder, entries)
+        elif first == "**":
+            for below, _ in self._folders(str(folder), set()):
+                yield from self._match(Path(below), rest, seen)
+        else:
+            entries = [
+                e for e in _entries(folder) or [] if e.name == first or fnmatch(e.name, first)
+            ]
+            for inside in (Path(entry.path) for entry in entries if self._enters(entry)):
+                yield from self._match(inside, rest, seen) if rest else self._walk(inside, seen)
+            yield from [] if rest else self._images(folder, entries)
 
-    def _walk(self, top: Path, seen: set[Path]) -> Iterator[File]:
-        for folder in self._folders(top, seen):
-            if os.access(folder, os.R_OK | os.X_OK):
-                yield from self._images(folder, _entries(folder))
+    def _walk(self, top: Path, seen: Seen) -> Iterator[File]:
+        for folder, entries in self._folders(str(top), seen):
+            if entries is None:
+                yield File(folder, error="the folder cannot be read")
             else:
-                yield File(str(folder), error="the folder cannot be read: permission denied")
+                yield from self._images(folder, entries)
 
-    def _folders(self, top: Path, seen: set[Path]) -> Iterator[Path]:
-        """Each folder once, and under its own name rather than a link's."""
-        waiting = deque([top])
+    def _folders(self, top: str, seen: Seen) -> Iterator[tuple[str, list[Entry] | None]]:
+        """Each folder once, with its entries, and under its own name rather than a link's."""
+        waiting = deque([(top, os.path.realpath(top))])
         while waiting:
-            folder = waiting.popleft()
-            if (real := folder.resolve()) in seen:
+            folder, real = waiting.popleft()
+            if real in seen:
                 continue
             seen.add(real)
-            yield folder
-            for entry in filter(self._enters, _entries(folder)):
-                (waiting.append if entry.is_symlink() else waiting.appendleft)(Path(entry.path))
+            entries = _entries(folder)
+            yield folder, entries
+            for entry in filter(self._enters, entries or []):
+                if entry.is_symlink():
+                    waiting.append((entry.path, os.path.realpath(entry)))
+                else:
+                    waiting.appendleft((entry.path, real.rstrip(os.sep) + os.sep + entry.name))
 
-    def _enters(self, entry: os.DirEntry[str]) -> bool:
-        if not _is_folder(entry):
+    def _enters(self, entry: Entry) -> bool:
+        if not _is_folder(entry) or (self.exclude and os.path.realpath(entry) == self.exclude):
             return False
-        path = Path(entry.path)
-        real = path.resolve()
-        leads_back = any(above.resolve().is_relative_to(real) for above in path.parents)
-        return not leads_back and real != self.exclude
+        return not (entry.is_symlink() and _leads_back(Path(entry.path)))
 
-    def _images(self, folder: Path, entries: list[os.DirEntry[str]]) -> Iterator[File]:
-        is_result = result_filter(folder) if entries else None
+    def _images(self, folder: AnyPath, entries: list[Entry]) -> Iterator[File]:
+        results = results_in(folder)
         for entry in entries:
             if _is_folder(entry) or entry.name.startswith(STORE_NAME) or _is_loop(entry):
                 continue
-            if is_result and entry.is_file() and is_result(entry.name, entry.stat().st_size):
+            if results and entry.is_file() and (entry.name, entry.stat().st_size) in results:
                 continue
             if is_image_name(entry.name) or archives.is_zip_name(entry.name):
                 yield from self._file(entry.path)
@@ -159,23 +161,28 @@ def _absolute(given: str) -> Path:
     return path
 
 
-def _entries(folder: Path) -> list[os.DirEntry[str]]:
+def _entries(folder: AnyPath) -> list[Entry] | None:
     try:
         with os.scandir(folder) as entries:
             return sorted((e for e in entries if not _is_hidden(e.name)), key=lambda e: e.name)
-    except (FileNotFoundError, NotADirectoryError, PermissionError):
-        return []
+    except OSError:
+        return None
+
+
+def _leads_back(link: Path) -> bool:
+    target = link.resolve()
+    return any(above.resolve().is_relative_to(target) for above in link.parents)
 
 
 def _is_hidden(name: str) -> bool:
     return name.startswith(".") or name == "__MACOSX"
 
 
-def _is_folder(entry: os.DirEntry[str]) -> bool:
+def _is_folder(entry: Entry) -> bool:
     return not _is_loop(entry) and entry.is_dir()
 
 
-def _is_loop(entry: os.DirEntry[str]) -> bool:
+def _is_loop(entry: Entry) -> bool:
     """A link that never leads anywhere. One whose target is merely gone is a failed file."""
     try:
         entry.is_dir()

@@ -62,7 +62,7 @@ def list_sources(
     if channel_axis is not None and channel_axis not in range(-3, 4):
         raise InputError(f"channel_axis must be an axis, such as -1 or 1, not {channel_axis!r}")
     search = Search((reading or ReadOptions()).max_pixels)
-    search.exclude = None if exclude is None else Path(exclude).resolve()
+    search.exclude = None if exclude is None else os.path.realpath(exclude)
     found: dict[tuple[str, str | None], File] = {}
     streams: list[tuple[str | None, Iterable[Any]]] = []
     empty: list[str] = []
@@ -75,7 +75,9 @@ def list_sources(
             _require_some(by_path, group, search)
         found |= {(file.location, group): file for file in files}
         streams += [(group, arrays)] if arrays else []
-    root = Path(os.path.commonpath(search.roots)) if search.roots else None
+    # Paths on different drives have no common root, and keep their whole names.
+    is_rooted = len({root.anchor for root in search.roots}) == 1
+    root = Path(os.path.commonpath(search.roots)) if is_rooted else None
     named = _named(found, root)
     in_memory: Iterable[Source] = _array_sources(streams, channel_axis)
     total = None
@@ -102,7 +104,7 @@ def _separate(given: Any) -> tuple[list[str], Iterable[Any]]:
     if _is_path(given):
         return [os.fsdecode(given)], []
     if is_array(given):
-        return [], [Stack(given)]
+        return [], [Stack(given)] if given.shape[0] else []
     if not isinstance(given, Iterable) or isinstance(given, Mapping):
         raise InputError(f"expected paths or arrays, not {type(given).__name__}")
     if not isinstance(given, list | tuple):
@@ -143,7 +145,7 @@ def _named(found: dict[tuple[str, str | None], File], root: Path | None) -> list
 
 
 def _relative(location: str, root: Path | None) -> str:
-    below = location.removeprefix(str(root)).lstrip(os.sep) or Path(location).name
+    below = location.removeprefix(str(root or "")).lstrip(os.sep) or Path(location).name
     return printable(below.replace(os.sep, "/"))
 
 

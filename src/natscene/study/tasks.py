@@ -1,5 +1,6 @@
 """What a worker does: open some sources and apply a function to each of their images."""
 
+import inspect
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator
@@ -144,13 +145,17 @@ def _run_part(job: Job, part: Part, deadline: float) -> Done:
         done.answers.append(answer)
         following = answer.index + job.every
         is_over = time.monotonic() > deadline if part.stop is None else following >= part.stop
-        if is_over and answer.frame is not None and frames.gi_frame is not None:
+        if is_over and answer.frame is not None and not _has_ended(frames):
             done.next_index = following
             break
     # A finished file is marked too, since blocks that lie past its end are on their way.
     if done.next_index or part.stop:
         _bookmark.key, _bookmark.index, _bookmark.frames = key, done.next_index or 0, frames
     return done
+
+
+def _has_ended(frames: Frames) -> bool:
+    return inspect.getgeneratorstate(frames) == inspect.GEN_CLOSED
 
 
 def _answer(job: Job, source: Source, index: int, frame: int | None, load: Loader) -> Answer:

@@ -10,19 +10,25 @@ from natscene.study.shrinking import area_means
 _SIDE = 96
 _LEVELS = 4096
 _SPREADS = 3
+_GREYS = np.rint(255 * SRGB.encode(np.linspace(0, 1, _LEVELS))).astype(np.uint8)
 
 
 def thumbnail(image: Image) -> bytes:
-    """A grey sRGB JPEG of at most 96 pixels a side. Missing pixels are black."""
+    """A grey sRGB JPEG of at most 96 pixels a side."""
     scale = min(1.0, _SIDE / max(image.shape))
     shape = max(1, round(image.shape[0] * scale)), max(1, round(image.shape[1] * scale))
     # About two samples each way for a pixel: enough to look smooth, and as cheap at any size.
     stride = max(1, int(0.5 / scale))
     means = area_means(image.pixels[::stride, ::stride], shape)
+    return bytes(imagecodecs.jpeg8_encode(display_greys(means, image), level=70))
+
+
+def display_greys(values: np.ndarray, image: Image) -> np.ndarray:
+    """The 8-bit sRGB greys that show ``values``, a sample of ``image``. NaN is black."""
     black, white = _range_shown(image)
-    levels = np.fmin(np.fmax(means, black), white) / 2 - black / 2
+    levels = np.fmin(np.fmax(values, black, dtype=np.float64), white) / 2 - black / 2
     levels *= (_LEVELS - 1) / max(white / 2 - black / 2, 1e-300)
-    return bytes(imagecodecs.jpeg8_encode(_GREYS.take(levels.astype(np.intp)), level=70))
+    return _GREYS.take(levels.astype(np.intp))
 
 
 def _range_shown(image: Image) -> tuple[float, float]:
@@ -32,6 +38,3 @@ def _range_shown(image: Image) -> tuple[float, float]:
         return 0.0, 1.0
     reach = _SPREADS * summary.sd
     return max(summary.low, summary.mean - reach), min(summary.high, summary.mean + reach)
-
-
-_GREYS = np.rint(255 * SRGB.encode(np.linspace(0, 1, _LEVELS))).astype(np.uint8)

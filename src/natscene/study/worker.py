@@ -4,6 +4,7 @@ Messages are pickled pairs of a kind and a value. The parent answers `COMPILING`
 when the worker may go on.
 """
 
+import gc
 import os
 import pickle
 import queue
@@ -55,8 +56,12 @@ def serve() -> NoReturn:  # pragma: no cover (runs in the worker)
     _outbox = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a decoder prints must not get among the messages.
     threading.Thread(target=_listen, args=[scratch], daemon=True).start()
+    gc.disable()  # The first call imports and loads, which makes many objects and no garbage.
     _ask_before_compiling()
     try:
+        send(_outbox, _outcome(_inbox.get(timeout=IDLE_SECONDS)))
+        gc.freeze()
+        gc.enable()
         while True:
             send(_outbox, _outcome(_inbox.get(timeout=IDLE_SECONDS)))
     except (queue.Empty, BrokenPipeError):

@@ -16,6 +16,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from functools import cached_property
 from typing import Any
 
 from natscene.study import worker
@@ -56,6 +57,9 @@ class _Process:
         except (EOFError, OSError) as error:
             raise WorkerCrashed from error
 
+    def is_usable(self) -> bool:
+        return self.child.poll() is None and self.setting == _setting()
+
     def end(self) -> None:
         with suppress(BrokenPipeError), self.child:
             self.child.kill()
@@ -69,7 +73,7 @@ class Workers:
     """Runs calls on ``count`` threads, each of which may hand its call to a process."""
 
     def __init__(self, count: int) -> None:
-        self.memory = MemoryBudget(count)
+        self.count = count
         self._threads = ThreadPoolExecutor(count, thread_name_prefix="natscene-worker")
         self._busy: set[_Process] = set()
         self._closed = False
@@ -77,12 +81,16 @@ class Workers:
         self._compiler: _Process | None = None
         self._compiled = threading.Event()
 
-    def submit(self, call: Callable[[], Any], *, in_process: bool) -> Future[Any]:
-        return (
-            self._threads.submit(self._in_process, call)
-            if in_process
-            else self._threads.submit(call)
-        )
+    @cached_property
+    def memory(self) -> MemoryBudget:
+        return MemoryBudget(self.count)
+
+    def submit(self, call: Callable[[], Any]) -> Future[Any]:
+        """Run ``call`` in a worker process."""
+        return self._threads.submit(self._in_process, call)
+
+    def submit_to_thread(self, call: Callable[[], Any]) -> Future[Any]:
+        return self._threads.submit(call)
 
     def close(self) -> None:
         """Drop what is waiting and stop what is running."""
@@ -136,10 +144,14 @@ class Workers:
             self._compiled.wait()
 
 
+def has_idle_workers() -> bool:
+    return any(process.is_usable() for process in _idle[-1:])
+
+
 def _take_process() -> _Process:
     with suppress(IndexError):
         while process := _idle.pop():
-            if process.setting == _setting() and process.child.poll() is None:
+            if process.is_usable():
                 return process
             process.end()
     return _Process()
