@@ -76,5 +76,5 @@ def fulfil(
     wanted = {"mean": levels.mean, "rms_contrast": levels.rms_contrast, **order.label.wanted}
     tolerances = {**LEVEL_TOLERANCES, **order.label.tolerances}
     label = replace(order.label, wanted=wanted, tolerances=tolerances)
-    entry = folder.stage(order.stem, layers.with_moments(levels.mean, levels.sd), label)
+    entry = folder.stage(order.stem, layers.at_levels(levels), label)
     return entry | {"rng": seed}

@@ -192,7 +192,7 @@ def _wavelet_catalogue(batch: _Batch) -> Manifest:
     batch.folder.claim(stems)
 
     def stage(index: int) -> dict[str, Any]:
-        label = Label(LEVEL_TOLERANCES | _CASCADE_TOLERANCES)
+        label = Label(LEVEL_TOLERANCES)  # Some are almost flat, and their α means nothing.
         parameters = {"rng": batch.seed, "beta": pairs[index][0], "d_inf": pairs[index][1]}
         return batch.folder.stage(stems[index], images[index], label) | parameters
 

@@ -89,7 +89,8 @@ def _read(source: Source, reading: ReadOptions) -> tuple[np.ndarray, Image]:
     content = source.content
     if isinstance(content, Array):
         image = content.load(reading)
-        return np.asarray(image), image
+        plane = np.asarray(image)
+        return (np.dstack([plane, ~np.isnan(plane)]) if image.has_gaps else plane), image
     if content.error:
         raise InputError(content.error)
     path, member = content.path, content.member

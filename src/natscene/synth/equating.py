@@ -149,7 +149,7 @@ class Equation:
         """The equated image. Ask once for each: its field is scaled in place."""
         layers, levels = self._images[index], self.levels[index]
         field = rescale(self._fields[index], self._members[index].summary, levels)
-        channels = recolour(layers, field) if layers.is_colour else field[..., None]
+        channels = field[..., None] if layers.rgb is None else recolour(layers.rgb, field)
         return layers.joined(channels, background=levels.mean)
 
     def _each(self, job: Callable[[int], Outcome], stage: str) -> Iterator[Outcome]:
@@ -208,10 +208,8 @@ class Equation:
         list(self._each(tune, "Matching α"))
 
     def _member(self, index: int) -> Member:
-        def load() -> tuple[Layers, np.ndarray]:
-            return self._images[index], self._fields[index]
+        def load() -> tuple[Any, np.ndarray]:
+            return self._images[index].rgb, self._fields[index]
 
-        layers, field = load()
-        return Member(
-            layers.luminance.summary, summarise(field), load if layers.is_colour else None
-        )
+        layers, summary = self._images[index], summarise(self._fields[index])
+        return Member(layers.luminance.summary, summary, None if layers.rgb is None else load)

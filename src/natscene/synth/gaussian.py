@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Literal
 
 import numpy as np
@@ -121,9 +122,9 @@ def _pair(name: str, value: tuple[float, float]) -> tuple[float, float]:
 
 
 def _float_type(dtype: DTypeLike) -> np.dtype:
-    for kind in (np.dtype(np.float64), np.dtype(np.float32)):
-        if dtype in (kind.type, kind.name) or kind is dtype or dtype is float:
-            return kind
+    with suppress(TypeError):
+        if np.dtype(dtype) in (np.float32, np.float64):
+            return np.dtype(dtype)
     raise InputError(f"dtype must be float32 or float64, not {dtype!r}")
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from natscene.colour import LUMINANCE
 from natscene.core.errors import InputError
 from natscene.image import Image, ImageLike, as_image
-from natscene.synth.levels import Reach
+from natscene.synth.chromaticity import desaturate_into_gamut
+from natscene.synth.levels import Levels, Reach
 
 
 @dataclass(frozen=True)
@@ -21,28 +22,23 @@ class Layers:
     opacity: np.ndarray | None = None
 
     @property
-    def is_colour(self) -> bool:
-        return self.colours is not None and self.colours.shape[2] == 3
+    def rgb(self) -> np.ndarray | None:
+        """None if the image is grey."""
+        return self.colours if self.colours is not None and self.colours.shape[2] == 3 else None
 
     def channels(self) -> list[Image]:
         """Each channel, with the gaps of the luminance."""
-        if self.colours is None or not self.is_colour:
+        if self.rgb is None:
             return [self.luminance]
         missing = np.isnan(self.luminance.pixels)
-        return [Image(self.colours[..., index], mask=missing) for index in range(3)]
+        return [Image(self.rgb[..., index], mask=missing) for index in range(3)]
 
-    def reach(self) -> Reach:
-        """How far its channels go, in SDs of its luminance."""
-        mean, sd = self.luminance.summary.mean, self.luminance.summary.sd
-        if not self.is_colour:
-            return Reach.of(self.luminance.summary)
-        if mean <= 0:
-            raise InputError("a colour image needs a positive mean luminance")
-        return Reach.widest(
-            Reach((s.mean - s.low) / sd * (mean / s.mean), (s.high - s.mean) / sd, s.mean / mean)
-            for s in (channel.summary for channel in self.channels())
-            if s.mean > 0
-        )
+    def at_levels(self, levels: Levels) -> np.ndarray:
+        """A copy whose luminance has these levels, and whose colours a display can show."""
+        scaled = self.with_moments(levels.mean, levels.sd)
+        if self.rgb is not None and levels.mean < 1:
+            desaturate_into_gamut(scaled)
+        return scaled
 
     def with_moments(self, mean: float, sd: float) -> np.ndarray:
         """A copy whose luminance has this mean and SD. Its mean colour keeps its chromaticity."""
@@ -50,10 +46,13 @@ class Layers:
         gain = sd / summary.sd
         scaled = np.empty((*self.luminance.shape, len(channels)))
         for index, channel in enumerate(channels):
-            tint = channel.summary.mean / summary.mean if self.is_colour else 1.0
+            tint = channel.summary.mean / summary.mean if summary.mean > 0 else 1.0
             np.multiply(channel.pixels, gain, out=scaled[..., index], dtype=np.float64)
             scaled[..., index] += mean * tint - gain * channel.summary.mean
         return self.joined(scaled, background=mean)
+
+    def reach(self) -> Reach:
+        return Reach.of(self.luminance.summary)
 
     def joined(self, channels: np.ndarray, *, background: float) -> np.ndarray:
         """New ``(height, width, 1 or 3)`` channels in this image's layout, with its transparency.

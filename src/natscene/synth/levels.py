@@ -35,8 +35,6 @@ class Reach:
 
     below: float
     above: float
-    tint: float = 1.0
-    """In a colour image, the mean of the strongest channel over that of luminance."""
 
     @classmethod
     def of(cls, summary: Summary) -> "Reach":
@@ -49,12 +47,12 @@ class Reach:
     @classmethod
     def widest(cls, reaches: Iterable["Reach"]) -> "Reach":
         """The reach of a whole set."""
-        columns = zip(*((reach.below, reach.above, reach.tint) for reach in reaches), strict=True)
+        columns = zip(*((reach.below, reach.above) for reach in reaches), strict=True)
         return cls(*map(max, columns))
 
     def peak(self, rms_contrast: float) -> float:
         """The highest value at this contrast and a mean of 1."""
-        return self.tint + rms_contrast * self.above
+        return 1 + rms_contrast * self.above
 
     def fits(self, levels: Levels) -> bool:
         """Whether the field lies in [0, 1] at these levels."""
@@ -85,9 +83,7 @@ def choose_levels(
     if rms_contrast is None:
         rms_contrast = min(preferred.rms_contrast, HEADROOM / reach.below)
         if mean is not None and mean < 1:
-            if mean * reach.tint >= 1:
-                raise colours_too_bright(mean)
-            rms_contrast = min(rms_contrast, HEADROOM * (1 / mean - reach.tint) / reach.above)
+            rms_contrast = min(rms_contrast, HEADROOM * (1 / mean - 1) / reach.above)
     if mean is None:
         mean = min(preferred.mean, HEADROOM / reach.peak(rms_contrast))
     return Levels(mean, rms_contrast)
@@ -100,10 +96,6 @@ def preferred_levels(summaries: Sequence[Summary]) -> Levels:
     mean = fmean(summary.mean for summary in summaries)
     contrast = fmean(summary.sd / summary.mean for summary in summaries)
     return Levels(mean if mean < 1 else PREFERRED.mean, contrast)
-
-
-def colours_too_bright(mean: float) -> InputError:
-    return InputError(f"these colours do not fit in [0, 1] at a mean of {mean:g}; lower the mean")
 
 
 def set_levels(

@@ -41,7 +41,8 @@ def scramble(
         then leave [0, 1]. By default it is true where the borders do join.
     mean, rms_contrast
         By default the image's own. If it lies in [0, 1] and is not periodic, they are lowered as
-        far as it takes to stay there. Nothing is clipped.
+        far as it takes to stay there. Luminance is never clipped; a colour that a display
+        could not show loses saturation.
     rng
         A seed or a NumPy generator.
 
@@ -56,7 +57,7 @@ def scramble(
         periodic = _is_seamless(layers.luminance)
     pixels = _scramble_layers(layers, amount, periodic, np.random.default_rng(rng))
     keeps_levels = mean is None and rms_contrast is None
-    if keeps_levels and periodic and not layers.luminance.has_gaps:
+    if keeps_levels and (amount == 0 or (periodic and not layers.luminance.has_gaps)):
         return pixels
     scrambled, own = split(pixels), layers.luminance.summary
     if keeps_levels and (own.low < 0 or own.high > 1):  # Not a stimulus: it keeps its units.
@@ -65,7 +66,7 @@ def scramble(
     levels = choose_levels(
         scrambled.reach(), mean=mean, rms_contrast=rms_contrast, preferred=preferred
     )
-    return scrambled.with_moments(levels.mean, levels.sd)
+    return scrambled.at_levels(levels)
 
 
 def _scramble_layers(
@@ -78,14 +79,14 @@ def _scramble_layers(
         _scramble_plane(channel, amount, periodic, generator)
         for channel, generator in zip(channels, generators, strict=True)
     ]
-    stacked = np.dstack(planes) if layers.is_colour else planes[0][..., None]
+    stacked = planes[0][..., None] if layers.rgb is None else np.dstack(planes)
     return layers.joined(stacked, background=layers.luminance.summary.mean)
 
 
 def _scramble_plane(
     image: Image, amount: float, periodic: bool, rng: np.random.Generator
 ) -> np.ndarray:
-    if image.summary.low == image.summary.high:
+    if amount == 0 or image.summary.low == image.summary.high:
         return np.array(image.pixels, np.float64)
     if image.has_gaps:
         from natscene.spectral.gaps import restore_spectrum

@@ -10,13 +10,11 @@ from natscene.core.errors import InputError
 from natscene.core.summary import Summary
 from natscene.core.threads import map_threads
 from natscene.synth.chromaticity import channel_peaks
-from natscene.synth.layers import Layers
 from natscene.synth.levels import (
     HEADROOM,
     Levels,
     Reach,
     choose_levels,
-    colours_too_bright,
     preferred_levels,
 )
 
@@ -27,8 +25,8 @@ class Member:
 
     original: Summary
     summary: Summary
-    load_colour: Callable[[], tuple[Layers, np.ndarray]] | None
-    """For a colour image, fetches it and its reshaped luminance."""
+    load_colour: Callable[[], tuple[np.ndarray, np.ndarray]] | None
+    """For a colour image, fetches its RGB and its reshaped luminance."""
 
     def peak(self, contrast: float) -> float:
         """Its largest channel value at this contrast and a mean of 1."""
@@ -47,8 +45,8 @@ class Member:
 
     def _colour_pixels(self) -> tuple[np.ndarray, np.ndarray]:
         assert self.load_colour is not None
-        layers, field = self.load_colour()
-        return channel_peaks(layers), (field - self.summary.mean) / self.summary.sd
+        colours, field = self.load_colour()
+        return channel_peaks(colours), (field - self.summary.mean) / self.summary.sd
 
 
 def choose_set_levels(
@@ -78,7 +76,11 @@ def choose_set_levels(
     if mean is None:
         mean = min(average.mean, HEADROOM / peak)
     elif same_contrast and mean < 1 and (contrasts[0] <= 0 or mean * peak > 1):
-        raise colours_too_bright(mean)
+        usual = _shared_contrast(members, average, None)
+        fitting = HEADROOM / max(member.peak(usual) for member in members)
+        raise InputError(
+            f"these colours do not fit in [0, 1] at a mean of {mean:g}; they do at {fitting:.3g}"
+        )
     return [Levels(mean * share, c) for share, c in zip(shares, contrasts, strict=True)]
 
 
