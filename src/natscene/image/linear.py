@@ -14,7 +14,7 @@ from natscene.core.errors import InputError
 from natscene.core.summary import Summary, exact_float, for_kernel, summarise
 from natscene.image.grid import Grid, Spacing, checked_spacing, geometry
 from natscene.image.orientation import upright
-from natscene.image.raster import Raster, array_raster, checked_mask
+from natscene.image.raster import Raster, array_raster
 from natscene.image.rounding import Rounding, is_piled_up, sample
 
 MIN_SIDE = 32
@@ -65,11 +65,13 @@ class Image:
         mask: ArrayLike | None = None,
         nodata: float | None = None,
     ) -> None:
-        raster = _masked(array_raster(array), mask)
+        raster = array_raster(array, mask=mask)
         if isinstance(array, Image):
-            raster = replace(raster, grid=array._grid, flags=array._flags)
-        self._load(raster, None, None, nodata, lent=True)
+            is_plain = (array.spacing, array.unit) == ((1.0, 1.0), "pixel")
+            grid = Grid() if is_plain else Grid(array.spacing, array.unit)
+            raster = replace(raster, grid=grid, flags=array._flags)
         self.spacing, self.unit = geometry(raster.grid, spacing, unit, pixels_per_degree)
+        self._load(raster, None, None, nodata, lent=True)
         if isinstance(array, Image):
             self.encoding = array.encoding
             self._rounding, self._clipped = array._rounding, array._clipped
@@ -104,14 +106,12 @@ class Image:
         spacing, unit, pixels_per_degree, mask, nodata
             As for `Image`.
         """
-        raster = _masked(array_raster(array, channel_axis), mask).encoded_as(encoding)
+        raster = array_raster(array, channel_axis, mask=mask).encoded_as(encoding)
         if isinstance(channel := parse_channel(channel), int):
-            raster = replace(raster, colours=0, has_alpha=False)
-        image = cls.__new__(cls)
-        image._load(raster, channel, None, nodata, lent=True)
-        image.spacing, image.unit = geometry(raster.grid, spacing, unit, pixels_per_degree)
-        image._own()
-        return image
+            raster = raster.as_bands()
+        grid = Grid(*geometry(raster.grid, spacing, unit, pixels_per_degree))
+        image = from_raster(replace(raster, grid=grid), channel=channel, nodata=nodata, lent=True)
+        return image.snapshot()
 
     def _load(
         self,
@@ -152,11 +152,6 @@ class Image:
         if self._borrowed:
             self.pixels, self._borrowed = self.pixels.copy(), False
             self.pixels.flags.writeable = False
-
-    @property
-    def _grid(self) -> Grid:
-        is_plain = (self.spacing, self.unit) == ((1.0, 1.0), "pixel")
-        return Grid() if is_plain else Grid(self.spacing, self.unit)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -306,11 +301,3 @@ def as_image(source: ImageLike) -> Image:
     if image.summary.low == image.summary.high:
         raise InputError(f"the image is constant: every pixel is {image.summary.low:g}")
     return image
-
-
-def _masked(raster: Raster, mask: ArrayLike | None) -> Raster:
-    """With a mask that is laid out as the array is, before any turning."""
-    if mask is None:
-        return raster
-    missing = checked_mask(mask, raster.values.shape[:2])
-    return replace(raster, missing=missing if raster.missing is None else missing | raster.missing)

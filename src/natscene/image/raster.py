@@ -72,6 +72,10 @@ class Raster:
         )
         return alone, alone.decoding
 
+    def as_bands(self) -> "Raster":
+        """With no band taken for a colour or for opacity."""
+        return replace(self, colours=0, has_alpha=False)
+
     def encoded_as(self, encoding: str | float | None) -> "Raster":
         """With the user's ``encoding=`` in place of what was declared or assumed."""
         if encoding is None:
@@ -83,12 +87,13 @@ class Raster:
         layers = [] if self.missing is None else [self.missing]
         for value in (self.nodata, nodata):
             if value is not None:
-                layers.append(_equal_to(self.values[..., : self.colours], value).all(axis=2))
+                equal = _equal_to(self.values[..., : self.colours], value)
+                layers.append(np.logical_and.reduce(equal, axis=2))
         if self.has_alpha:
             layers.append(self.values[..., self.colours] == 0)
         if mask is not None:
             shape = upright(self.values, self.orientation).shape[:2]
-            layers.append(as_stored(checked_mask(mask, shape), self.orientation))
+            layers.append(as_stored(_checked_mask(mask, shape), self.orientation))
         layers = [layer for layer in layers if layer.any()]
         return upright(np.logical_or.reduce(layers), self.orientation) if layers else None
 
@@ -111,8 +116,11 @@ class Raster:
             )
 
 
-def array_raster(array: Any, channel_axis: int | None = None) -> Raster:
-    """A view of an array given in Python. Three bands are colours, and a fourth is opacity."""
+def array_raster(array: Any, channel_axis: int | None = None, *, mask: Any = None) -> Raster:
+    """A view of an array given in Python. Three bands are colours, and a fourth is opacity.
+
+    ``mask`` is laid out as the array is, before any turning.
+    """
     values = _numbers(array)
     grid, orientation = Grid(), 1
     if channel_axis is None:
@@ -124,14 +132,20 @@ def array_raster(array: Any, channel_axis: int | None = None) -> Raster:
         raise InputError(f"channel_axis={channel_axis} does not fit the shape {values.shape}")
     if is_labelled(array):
         banded = None if channel_axis is None else array.dims[channel_axis]
-        grid, orientation = labelled_grid(array, *(name for name in array.dims if name != banded))
+        sides = [name for name in array.dims if name != banded]
+        grid, orientation = labelled_grid(array, *sides)
+        if is_labelled(mask) and set(mask.dims) == set(sides):
+            mask = mask.transpose(*sides)
+    missing = np.ma.getmaskarray(values).max(axis=2) if np.ma.is_masked(values) else None
+    if mask is not None:
+        missing = _checked_mask(mask, values.shape[:2]) | (False if missing is None else missing)
     count = values.shape[2]
     return Raster(
         np.asarray(values),
         colours={1: 1, 3: 3, 4: 3}.get(count, 0),
         has_alpha=count == 4,
         orientation=orientation,
-        missing=np.ma.getmaskarray(values).any(axis=2) if np.ma.is_masked(values) else None,
+        missing=missing,
         grid=grid,
         flags=ASSUMED if values.dtype == np.uint8 else frozenset(),
     )
@@ -162,7 +176,7 @@ def _check_plane(values: np.ndarray) -> None:
         raise InputError(f"expected a 2-D array with pixels, not one of shape {values.shape}")
 
 
-def checked_mask(mask: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
+def _checked_mask(mask: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
     if np.shape(mask) != shape:
         raise InputError(f"the mask has shape {np.shape(mask)} and the image {shape}")
     return np.asarray(mask, dtype=bool)

@@ -8,17 +8,16 @@ import numpy as np
 from natscene.image.decoding import Decoding
 
 _SAMPLE_PIXELS = 2048
+_DECODED_PIXELS = 512
 _FEWEST_EVEN_LEVELS = 5
 _FEWEST_CURVED_LEVELS = 32
 
 
-def sample(values: np.ndarray) -> np.ndarray:
-    """A copy of a few thousand pixels on a regular grid."""
-    stride = max(1, math.isqrt(values.shape[0] * values.shape[1] // _SAMPLE_PIXELS))
-    stride += stride > 1 and stride % 2 == 0  # Odd, to miss the period of blocks and gratings.
-    return values[
-        stride // 2 % len(values) :: stride, stride // 2 % values.shape[1] :: stride
-    ].copy()
+def sample(values: np.ndarray, count: int = _SAMPLE_PIXELS) -> np.ndarray:
+    """A copy of about ``count`` pixels on a regular grid."""
+    height, width = values.shape[:2]
+    stride = math.isqrt(height * width // count) | 1  # Odd, to miss the period of most patterns.
+    return values[stride // 2 % height :: stride, stride // 2 % width :: stride].copy()
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,38 +34,35 @@ class Rounding:
     def variance(self, pixels: np.ndarray, sd: float) -> float:
         """Mean of step²/12 over ``pixels``, each at the step of its own level, divided by sd²."""
         levels, steps = self._decoded_steps(self.decoding) if self.decoding else _steps(self.stored)
-        met = sample(pixels).astype(float)
-        met = met[np.isfinite(met)]
-        if not levels.size or not met.size or not sd > 0:
+        if not levels.size or not sd > 0:
             return 0.0
-        share = np.mean(np.interp(np.sort(met), levels, steps / sd) ** 2) / 12 / self.averaged
-        return min(float(share), 1.0)
+        if len(levels) > 1:
+            met = np.sort(sample(pixels, _DECODED_PIXELS), axis=None)
+            steps = np.interp(met[: len(met) - np.isnan(met).sum()], levels, steps)
+        return min(float(np.square(steps / sd).sum()) / max(len(steps), 1) / 12 / self.averaged, 1)
 
     def _decoded_steps(self, decoding: Decoding) -> tuple[np.ndarray, np.ndarray]:
-        """Each sampled pixel's level, and the root sum of squares of what its bands' steps add."""
+        """Some pixels' levels, and the root sum of squares of what their bands' steps add."""
         count = len(decoding.weights)
-        stored = self.stored[..., :count]
-        band_steps = _steps(stored[..., int(np.argmax(decoding.weights))])[1]
-        step = np.median(band_steps) if band_steps.size else 0
-        if not step > 0:
-            return np.empty(0), np.empty(0)
-        colours = stored.reshape(-1, count)
+        band_steps = _steps(self.stored[..., decoding.weights.index(max(decoding.weights))])[1]
+        step = band_steps[len(band_steps) // 2] if band_steps.size else 0
+        colours = sample(self.stored, _DECODED_PIXELS)[..., :count].reshape(-1, count)
         trials = np.repeat(colours[None], count + 1, axis=0)
-        nudged = np.where(colours >= step, colours - step, colours + step)
-        for band in range(count):
-            trials[band + 1, :, band] = nudged[:, band]
+        for band, stored in enumerate(colours.T):
+            trials[band + 1, :, band] = np.where(stored >= step, stored - step, stored + step)
         light = decoding.plane(trials)[0].astype(float)
-        light = light[:, np.isfinite(light).all(axis=0)]
-        changes = np.abs(light[1:] - light[0])
-        # The three errors of a grey picture kept as colour are one and the same.
-        is_grey = not (np.abs(np.diff(colours.astype(float), axis=1)) > 0).any()
-        steps = changes.sum(axis=0) if is_grey else np.sqrt((changes**2).sum(axis=0))
-        order = np.argsort(light[0], kind="stable")
+        with np.errstate(invalid="ignore", over="ignore"):
+            changes = np.abs(light[1:] - light[0])
+            # The three errors of a grey picture kept as colour are one and the same.
+            is_grey = not (colours[:, :1] > colours).any() and not (colours[:, :1] < colours).any()
+            steps = changes.sum(axis=0) if is_grey else np.sqrt(np.square(changes).sum(axis=0))
+        order = np.argsort(light[0])
+        order = order[np.isfinite(steps[order])]
         return light[0, order], steps[order]
 
 
 def _steps(stored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Levels of a sampled plane, and the rounding step at each.
+    """Levels of a sampled plane, and the rounding step at each; one level if all have the same.
 
     Few levels do not show rounding: an edge or a cascade has few. A ladder of evenly spaced
     levels does. Without one, whole numbers have the step 1 and floats their closest pair's.
@@ -75,13 +71,16 @@ def _steps(stored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     plane[np.isinf(plane)] = np.nan
     levels, counts = np.unique(plane[~np.isnan(plane)], return_counts=True)
     gaps = np.diff(levels)
+    # A level seen once may have neighbours that the sample missed.
+    trusted = np.minimum(counts[:-1], counts[1:]) > 1
     finest = float(stored.dtype.kind in "ui")
-    if len(levels) >= _FEWEST_EVEN_LEVELS and _varies_both_ways(plane, gaps.min()):
-        # A level seen once may have neighbours that the sample missed.
-        trusted = np.minimum(counts[:-1], counts[1:]) > 1
-        if (steps := _ladder(gaps[trusted])) is not None:
-            return levels[:-1][trusted], steps
-        finest = gaps.min() if len(levels) >= _FEWEST_CURVED_LEVELS else finest
+    if len(levels) >= _FEWEST_EVEN_LEVELS:
+        closest = gaps.min()
+        is_even = np.count_nonzero(gaps[trusted] < 1.01 * closest) > 0.7 * np.count_nonzero(trusted)
+        if not (is_even and closest == finest) and _varies_both_ways(plane, closest):
+            if not is_even and (steps := _ladder(gaps[trusted])) is not None:
+                return levels[:-1][trusted], steps
+            finest = closest if is_even or len(levels) >= _FEWEST_CURVED_LEVELS else finest
     return levels[:1], np.full(min(len(levels), 1), finest)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from natscene.colour import (
     ADOBE_RGB,
     DISPLAY_P3,
+    LUMINANCE,
     SRGB,
     Encoding,
     from_cicp,
@@ -33,7 +34,7 @@ class _Profile(Encoding):
 
     def decode(self, signal: np.ndarray) -> np.ndarray:
         light = _to_rec709(self.profile, signal).astype(signal.dtype)
-        return light[..., 1:2] if signal.shape[-1] == 1 else light
+        return np.average(light, -1, LUMINANCE, keepdims=True) if signal.shape[-1] == 1 else light
 
 
 @lru_cache(maxsize=16)
@@ -52,10 +53,12 @@ def from_profile(profile: bytes) -> Encoding:
         light = _to_rec709(profile, signal)
     except RuntimeError as error:
         raise InputError("its ICC profile is damaged; pass encoding= to override it") from error
-    for standard in _COMMON:
+    is_grey = signal.ndim == 2
+    general = _Profile("icc", "icc", profile=profile, additive=is_grey or _adds_up(light))
+    for standard in _COMMON if is_grey else (*_COMMON, general.linearised()):
         if np.abs(standard.decode(signal) - light).max() < 1e-3:
             return standard
-    return _Profile("icc", "icc", profile=profile, additive=signal.ndim == 2 or _adds_up(light))
+    return general
 
 
 def _cicp_tag(profile: bytes) -> bytes:

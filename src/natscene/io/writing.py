@@ -17,7 +17,7 @@ from natscene.image import ImageLike
 from natscene.image.orientation import upright
 from natscene.image.raster import array_raster
 
-Pieces = list[bytes | memoryview]
+Pieces = list[bytes | bytearray | memoryview]
 
 _STRIP_SAMPLES = 1 << 15
 _PNG_COLOUR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}
@@ -124,7 +124,7 @@ def _within_range(values: np.ndarray, clip: bool) -> np.ndarray:
 def _png(values: np.ndarray, display: Encoding, bits: int) -> Pieces:
     import imagecodecs
 
-    def chunk(kind: bytes, data: bytes | memoryview) -> Pieces:
+    def chunk(kind: bytes, data: bytes | bytearray) -> Pieces:
         checksum = imagecodecs.deflate_crc32(data, imagecodecs.deflate_crc32(kind))
         return [struct.pack(">I4s", len(data), kind), data, struct.pack(">I", checksum)]
 
@@ -137,17 +137,18 @@ def _png(values: np.ndarray, display: Encoding, bits: int) -> Pieces:
         pieces += chunk(b"sRGB", b"\1")
     else:  # The tag holds five decimals: encode by exactly what it says.
         display = power_law(100_000 / exponent)
-    packed = memoryview(imagecodecs.deflate_encode(_png_lines(values, display, bits).data, level=1))
+    packed = imagecodecs.deflate_encode(_png_lines(values, display, bits), level=1)
     for part in strips(len(packed), _PNG_CHUNK_BYTES):
         pieces += chunk(b"IDAT", packed[part])
     return pieces + chunk(b"IEND", b"")
 
 
-def _png_lines(values: np.ndarray, display: Encoding, bits: int) -> np.ndarray:
+def _png_lines(values: np.ndarray, display: Encoding, bits: int) -> bytearray:
     """The rows' codes, each byte less the same byte of the pixel before (the Sub filter)."""
     height, width, bands = values.shape
     pixel_bytes = bands * bits // 8
-    lines = np.empty((height, 1 + width * pixel_bytes), np.uint8)
+    content = bytearray(height * (1 + width * pixel_bytes))
+    lines = np.frombuffer(content, np.uint8).reshape(height, -1)
 
     def encode(strip: slice) -> None:
         signal = display.encode(values[strip].astype(float, copy=False))
@@ -160,7 +161,7 @@ def _png_lines(values: np.ndarray, display: Encoding, bits: int) -> np.ndarray:
         np.subtract(raw[:, pixel_bytes:], raw[:, :-pixel_bytes], lines[strip, 1 + pixel_bytes :])
 
     map_threads(encode, strips(height, max(1, _STRIP_SAMPLES // (width * bands))))
-    return lines.ravel()
+    return content
 
 
 def _tiff(values: np.ndarray) -> Pieces:

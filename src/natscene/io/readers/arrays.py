@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -90,7 +89,7 @@ def _with_bands(raster: Raster, options: ReadOptions) -> Raster:
     if raster.colours != 3:
         return raster
     if isinstance(options.channel, int):
-        return replace(raster, colours=0, has_alpha=False)
+        return raster.as_bands()
     if raster.values.dtype == np.uint8:
         return with_usual_encoding(raster)
     if options.encoding is None and options.channel is None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import OpenImageIO as oiio
 
-from natscene.colour import ADOBE_RGB, REC709, SRGB, Encoding, power_law
+from natscene.colour import ADOBE_RGB, SRGB, Encoding
 from natscene.core.errors import InputError
 from natscene.image.raster import Raster
 from natscene.io.icc import from_profile
@@ -52,14 +52,21 @@ def _load(path: Path, exif: bytes, options: ReadOptions) -> Raster:
     with opened(path) as file:
         raster = replace(read_raster(file, by_strips=True), flags=frozenset({"jpeg"}))
         declared = _declared_encoding(file, exif) if options.encoding is None else None
-    if raster.values.dtype.kind != "f":
-        return with_usual_encoding(replace(raster, encoding=declared))
-    if options.encoding is None:  # Ultra HDR: the gain map has already made it linear.
-        return replace(raster, encoding=power_law(1.0, declared.primaries if declared else REC709))
-    import imagecodecs
+    if raster.values.dtype.kind == "f":
+        return _ultra_hdr(raster, path.read_bytes(), options)
+    return with_usual_encoding(replace(raster, encoding=declared))
 
-    stored = imagecodecs.jpeg8_decode(path.read_bytes(), outcolorspace="RGB")
-    return replace(raster, values=stored, has_alpha=False)
+
+def _ultra_hdr(raster: Raster, content: bytes, options: ReadOptions) -> Raster:
+    """The gain map has made it linear, in the primaries of the file's last profile."""
+    if options.encoding is not None:  # That describes the stored picture, without its gain map.
+        import imagecodecs
+
+        stored = imagecodecs.jpeg8_decode(content, outcolorspace="RGB")
+        return replace(raster, values=stored, has_alpha=False)
+    _, found, rest = content.rpartition(b"ICC_PROFILE\0\1\1")
+    declared = from_profile(rest[: int.from_bytes(rest[:4])]) if found else SRGB
+    return replace(raster, encoding=declared.linearised())
 
 
 def _declared_encoding(file: oiio.ImageInput, exif: bytes) -> Encoding | None:

@@ -32,5 +32,5 @@ def _load(path: Path, bits: int, options: ReadOptions) -> Raster:
     stored = raster.values >> (8 * raster.values.itemsize - bits)  # It stretches them to fill.
     raster = replace(raster, values=stored, white=2**bits - 1)
     if stored.shape[2] > raster.colours + raster.has_alpha:
-        raster = replace(raster, colours=0, has_alpha=False)
+        raster = raster.as_bands()
     return with_declared_encoding(raster, options, profile=profile)

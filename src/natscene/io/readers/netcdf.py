@@ -20,7 +20,9 @@ _UNWRITTEN = {"f4": 9.96921e36, "f8": 9.969209968386869e36, "i2": -32767, "i4": 
 
 def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
     group, _, name = (options.dataset or "").rpartition("/")
-    with _open(path, group) as stored:
+    with quietly():
+        stored = _open(path, group)
+    with stored:
         with quietly():
             decoded = xr.decode_cf(stored, decode_times=False, decode_timedelta=False)
         fields = {

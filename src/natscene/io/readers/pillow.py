@@ -25,7 +25,12 @@ from natscene.io.readers import (
 )
 
 # Opening by class leaves the limit on size to natscene.
-_PLUGINS = {b"GI": GifImageFile, b"RI": WebPImageFile, b"BM": BmpImageFile, b"\x89P": PngImageFile}
+_PLUGINS: dict[bytes, Callable[[io.BufferedReader], ImageFile]] = {
+    b"GI": GifImageFile,
+    b"RI": WebPImageFile,
+    b"BM": BmpImageFile,
+    b"\x89P": PngImageFile,
+}
 
 
 def frames(

@@ -11,7 +11,7 @@ import numpy as np
 
 from natscene.colour import REC709, SRGB, Encoding, from_cicp, power_law
 from natscene.core.errors import InputError
-from natscene.core.kernels import kernel
+from natscene.core.kernels import inlined, kernel
 from natscene.image.raster import ASSUMED, Raster
 from natscene.io.icc import from_profile
 from natscene.io.limits import check_size
@@ -37,7 +37,9 @@ _MAX_PROFILE_BYTES = 1 << 24
 
 def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
     with path.open("rb", buffering=0) as stream:
-        width, height = struct.unpack(">16xII", stream.read(24))
+        first, width, height = struct.unpack(">12x4sII", stream.read(24))
+        if first != b"IHDR":
+            raise InputError("damaged: the PNG file does not start with its header")
         check_size(options.max_pixels, height, width)
         stream.seek(8)
         chunks = _chunks(stream.read())
@@ -63,7 +65,7 @@ def _chunks(content: bytes) -> Chunks:
         end = at + 8 + int.from_bytes(view[at : at + 4])
         if end + 4 > len(content):
             raise InputError("truncated: the PNG file ends early")
-        if imagecodecs.deflate_crc32(view[at + 4 : end]) != int.from_bytes(view[end : end + 4]):
+        if imagecodecs.deflate_crc32(content[at + 4 : end]) != int.from_bytes(view[end : end + 4]):
             raise InputError("damaged: a checksum of the PNG file is wrong")
         parts.setdefault(content[at + 4 : at + 8], []).append(view[at + 8 : end])
         at = end + 4
@@ -131,22 +133,32 @@ def _unfilter(lines: np.ndarray, blank: np.ndarray, pixel_bytes: int) -> bool:
         if method == 2:
             for at in range(one, end):
                 line[at] += above[at]
+        elif method == 4 and pixel_bytes > 1:  # In the line's order, the bands' work overlaps.
+            for at in range(one, one + back):
+                line[at] += above[at]
+            for at in range(one + back, end):
+                line[at] += _paeth(line[at - back], above[at], above[at - back])
         elif method:
             for start in range(one, one + back):
                 left, corner = 0, 0
                 for at in range(start, end, back):
-                    up = np.int64(above[at])
-                    if method == 1:
-                        guess = left
-                    elif method == 3:
-                        guess = (left + up) >> 1
-                    else:  # Paeth's predictor, without branches.
-                        low, high, split = min(left, up), max(left, up), 3 * corner - up - left
-                        guess = low if high <= split else corner
-                        guess = high if split <= low else guess
+                    up = above[at]
+                    if method == 4:
+                        guess = _paeth(left, up, corner)
+                    else:
+                        guess = left if method == 1 else (left + up) >> 1
                     left, corner = (line[at] + guess) & 255, up
                     line[at] = left
     return True
+
+
+@inlined
+def _paeth(left: int, up: int, corner: int) -> int:
+    """Whichever of the three is nearest to ``left + up − corner``, without branches."""
+    low, high = np.int64(min(left, up)), np.int64(max(left, up))
+    split = 3 * np.int64(corner) - low - high
+    guess = low if high <= split else np.int64(corner)
+    return int(high if split <= low else guess)
 
 
 def _with_declarations(raster: Raster, chunks: Chunks, options: ReadOptions) -> Raster:

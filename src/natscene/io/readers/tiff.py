@@ -37,13 +37,12 @@ def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
     with file:
         with _strictly():
             every_page = [page.aspage() for page in file.pages]
-            stack = file.imagej_metadata or {}
-        _check_ending(file)
-        if file.is_dng:
-            raise InputError("it is a camera raw file; give it the suffix .dng")
-        pages = _full_pages(every_page)
-        masks = [page for page in every_page if page.is_mask and not page.is_reduced]
-        count = _frame_count(file, pages, stack)
+            _check_ending(file)
+            if file.is_dng:
+                raise InputError("it is a camera raw file; give it the suffix .dng")
+            pages = _full_pages(every_page)
+            masks = [page for page in every_page if page.is_mask and not page.is_reduced]
+            count = _frame_count(file, pages)
 
         def load(index: int) -> Raster:
             page = pages[index if len(pages) == count else 0]
@@ -91,9 +90,9 @@ def _full_pages(pages: list[TiffPage]) -> list[TiffPage]:
     return full
 
 
-def _frame_count(file: TiffFile, pages: list[TiffPage], stack: dict) -> int:
+def _frame_count(file: TiffFile, pages: list[TiffPage]) -> int:
     """A large stack may have one directory, with its frames end to end after the first."""
-    count = int(stack.get("images", len(pages)))
+    count = int((file.imagej_metadata or {}).get("images", len(pages)))
     if len(pages) == 1 and file.is_shaped:
         count = max(1, file.series[0].size // pages[0].size)
     if count <= len(pages):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import av
 import numpy as np
-from av.video.reformatter import Interpolation, VideoReformatter
+from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 
 from natscene.core.errors import InputError
 from natscene.core.threads import thread_count
@@ -25,6 +25,7 @@ from natscene.io.readers.boxes import boxes, mapped
 # Left to itself, FFmpeg would also take a file for a playlist, and open what that names.
 _CONTAINERS = {"format_whitelist": "mov,matroska,avi,mpeg,mpegts", "protocol_whitelist": "none"}
 _CAREFUL = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+_FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide")
 _MATROSKA, _MATROSKA_SEGMENT = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67"
 
 
@@ -34,7 +35,7 @@ def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
             raise InputError(f"truncated: it has {len(content):,} of {needed:,} bytes")
     with (
         path.open("rb") as stream,
-        av.open(stream, container_options=_CONTAINERS, metadata_errors="replace") as container,
+        av.open(stream, "r", container_options=_CONTAINERS, metadata_errors="replace") as container,
     ):
         track = container.streams.best("video")
         if not isinstance(track, av.VideoStream):
@@ -65,7 +66,7 @@ def _declared_length(content: mmap.mmap) -> int:
     for packet, sync in ((188, 0), (192, 4)):  # MPEG transport streams.
         if content[sync : 3 * packet : packet] == b"GGG":
             return -(-len(content) // packet) * packet
-    return max((place.stop for _, place in boxes(content)), default=0)
+    return max(place.stop for _, place in boxes(content)) if content[4:8] in _FIRST_BOXES else 0
 
 
 def _raster(
@@ -74,7 +75,7 @@ def _raster(
     check_size(options.max_pixels, frame.height, frame.width)
     if frame.is_corrupt:
         raise InputError("the frame is damaged")
-    layout, white = _layout(frame.format)
+    layout, white = _layout(frame)
     converted = converter.reformat(frame, format=layout, interpolation=_CAREFUL, threads=1)
     orientation = _orientation(frame)
     spacing = (1.0, aspect) if orientation < 5 else (aspect, 1.0)
@@ -87,15 +88,19 @@ def _raster(
     return with_declared_encoding(raster, options, cicp=cicp, is_coded_for_display=is_luma)
 
 
-def _layout(stored: av.VideoFormat) -> tuple[str, int]:
+def _layout(frame: av.VideoFrame) -> tuple[str, int]:
     """The pixel format to convert to, and its full scale. Grey keeps its values."""
+    stored = frame.format
     bits = max(component.bits for component in stored.components)
     if stored.name in ("gray", "gray10le", "gray12le", "gray16le"):
         return stored.name, 2**bits - 1
     has_alpha = any(component.is_alpha for component in stored.components)
-    if bits > 8:
-        return "rgba64le" if has_alpha else "rgb48le", 65535
-    return "rgba" if has_alpha else "rgb24", 255
+    if bits <= 8:
+        return "rgba" if has_alpha else "rgb24", 255
+    # FFmpeg widens luma by shifting it, so white falls short of 65535.
+    shifted = bits if frame.color_range == ColorRange.JPEG else 8
+    white = 65535 if stored.is_rgb else 2**16 - 2 ** (16 - shifted)
+    return "rgba64le" if has_alpha else "rgb48le", white
 
 
 def _orientation(frame: av.VideoFrame) -> int:

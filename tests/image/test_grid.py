@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+import xarray as xr
+
+import natscene as ns
+from natscene.image import as_image
+from tests.reference.pictures import GREY
+
+Y, X = -2000.0 * np.arange(48), 500.0 * np.arange(64)
+
+
+def field(y=Y, x=X, names=("y", "x"), units=("m", "metres")):
+    axes = zip(names, (y, x), units, strict=True)
+    return xr.DataArray(GREY, [(name, at, {"units": unit}) for name, at, unit in axes])
+
+
+@pytest.mark.parametrize("rows", [1, -1])
+@pytest.mark.parametrize("columns", [1, -1])
+@pytest.mark.parametrize("order", [("y", "x"), ("x", "y")])
+def test_a_data_array_is_upright_however_it_is_stored(rows, columns, order):
+    stored = field()[::rows, ::columns].transpose(*order)
+    image = as_image(stored)
+    assert np.array_equal(image, GREY)
+    assert (image.spacing, image.unit) == ((2000, 500), "m")
+    masked = ns.Image(stored, mask=stored.T > 0.5)
+    assert np.array_equal(np.isnan(masked), GREY > 0.5)
+
+
+def test_a_unit_converts_and_a_spacing_overrides():
+    assert ns.Image(field(), unit="km").spacing == (2, 0.5)
+    assert ns.Image(field(y=Y / 1000, units=("km", "m"))).spacing == (2000, 500)
+    assert ns.Image(field(), spacing=3, unit="mile").spacing == (3, 3)
+    with pytest.raises(ns.InputError, match="is in m"):
+        ns.Image(field(), unit="mile")
+
+
+def test_without_coordinates_the_unit_is_the_pixel():
+    for plain in (xr.DataArray(GREY), field(-np.arange(48), np.arange(64), units=("", ""))):
+        image = ns.Image(plain)
+        assert (image.spacing, image.unit) == ((1, 1), "pixel")
+        assert np.array_equal(image, GREY)
+
+
+@pytest.mark.parametrize(
+    "grid",
+    [
+        {"names": ("lat", "lon")},
+        {"names": ("j", "i"), "units": ("degrees_north", "degrees_east")},
+        {"x": X**1.1},
+        {"x": np.arange(64).astype("M8[D]")},
+        {"units": ("hPa", "m")},
+    ],
+)
+def test_other_grids_need_a_spacing(grid):
+    with pytest.raises(ns.InputError, match="spacing="):
+        ns.Image(field(**grid))
+    assert np.array_equal(ns.Image(field(**grid), spacing=1), GREY)
+
+
+def test_a_labelled_colour_array_brings_its_grid():
+    stored = field()[::-1].expand_dims(band=3)
+    image = ns.Image.from_array(stored, channel_axis=0)
+    np.testing.assert_allclose(image, GREY)
+    assert image.spacing == (2000, 500)

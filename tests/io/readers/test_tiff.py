@@ -1,0 +1,151 @@
+import logging
+
+import numpy as np
+import pytest
+import tifffile
+
+import natscene as ns
+from natscene.io.options import ReadOptions
+from natscene.io.reading import read_frames
+from tests.reference import pictures as ref
+
+DEEP, PLANE = ref.codes(ref.LIGHT, 16), ref.codes(ref.GREY, 16)
+STACK = np.array([PLANE, PLANE[::-1], PLANE // 2, PLANE // 3, PLANE // 4])
+ALPHA = np.tri(48, 64, 30) / 2
+UTM = (1, 1, 0, 2, 1024, 0, 1, 1, 3072, 0, 1, 32630)
+FEET = (1, 1, 0, 3, 1024, 0, 1, 1, 3072, 0, 1, 2263, 3076, 0, 1, 9003)
+LAT_LON = (1, 1, 0, 2, 1024, 0, 1, 2, 2048, 0, 1, 4326)
+
+
+@pytest.fixture
+def tiff(tmp_path):
+    def write(array, **options):
+        tifffile.imwrite(tmp_path / "a.tif", array, **options)
+        return tmp_path / "a.tif"
+
+    return write
+
+
+def geo_tags(keys, code=33550, numbers=(10, 30, 0)):
+    return [(34735, "H", len(keys), keys), (code, "d", len(numbers), numbers)]
+
+
+@pytest.mark.parametrize(
+    ("stored", "options", "expected"),
+    [
+        (DEEP, {"byteorder": ">", "compression": "lzw", "tile": (32, 32)}, DEEP @ ref.WEIGHTS),
+        (np.moveaxis(DEEP, 2, 0), {"photometric": "rgb", "planarconfig": 2}, DEEP @ ref.WEIGHTS),
+        (65535 - PLANE, {"photometric": "miniswhite"}, PLANE),
+        (ref.GREY < 0.4, {"photometric": "miniswhite"}, ref.GREY >= 0.4),
+        (
+            9 * ref.LIGHT @ ref.TO_2020.T,
+            {"photometric": "rgb", "iccprofile": ref.icc_profile(abs, ref.TO_2020)},
+            9 * ref.GREY,
+        ),
+        (PLANE >> 4, {"bitspersample": 12}, PLANE >> 4),
+        (ref.GREY - 1, {"compression": "zlib", "predictor": True}, ref.GREY - 1),
+        (
+            ref.LIGHT @ ref.TO_P3.T,
+            {"photometric": "rgb", "iccprofile": ref.icc_profile(abs, ref.TO_P3)},
+            ref.GREY,
+        ),
+        (
+            np.dstack([ref.codes(ref.LIGHT * ALPHA[..., None], 16), ref.codes(ALPHA, 16)]),
+            {"extrasamples": ["assocalpha"]},
+            np.where(ALPHA, DEEP @ ref.WEIGHTS, np.nan),
+        ),
+    ],
+)
+def test_layouts(tiff, stored, options, expected):
+    assert ref.error(ns.read(tiff(stored, **options)), expected) < 1e-4
+
+
+@pytest.mark.parametrize("orientation", ref.STORED_AS)
+@pytest.mark.parametrize("stored", [PLANE, DEEP])
+def test_orientations(tiff, orientation, stored):
+    path = tiff(ref.STORED_AS[orientation](stored), extratags=[(274, "H", 1, orientation)])
+    assert ref.error(ns.read(path), 65535 * ref.GREY) < 1e-4
+
+
+def test_a_palette_holds_colours_except_in_imagej(tiff):
+    index, table = ref.codes(ref.GREY), np.tile(257 * np.arange(256, dtype="u2")[::-1], (3, 1))
+    assert ref.error(ns.read(tiff(index, colormap=table)), ref.from_srgb(1 - index / 255)) < 1e-7
+    assert np.array_equal(
+        ns.read(tiff(index, colormap=table, imagej=True), encoding="linear"), index
+    )
+
+
+def test_jpeg_inside_is_flagged(tiff):
+    image = ns.read(tiff(ref.SRGB8, compression="jpeg"))
+    assert ref.error(image, ref.GREY) < 0.02
+    assert image.flags == {"jpeg", "assumed_encoding"}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"imagej": True},
+        {"ome": True},
+        {"truncate": True},
+        {"imagej": True, "truncate": True, "byteorder": ">"},
+    ],
+)
+def test_stacks_whole_and_cut(tiff, saved, caplog, options):
+    path = tiff(STACK, **options)
+    assert np.array_equal([image for _, image in read_frames(path, ReadOptions())], STACK)
+    caplog.set_level(logging.CRITICAL, "tifffile")  # As its users often do.
+    with pytest.raises(ns.InputError, match="truncated"):
+        ns.read(saved("cut.tif", path.read_bytes()[:20_000]), frame=0)
+
+
+def test_thumbnails_and_masks_are_not_frames(tiff):
+    tiff(ref.SRGB8[::4, ::4], subfiletype=1)
+    with pytest.raises(ns.InputError, match="thumbnail"):
+        ns.read(tiff(ref.SRGB8[::2, ::2], subfiletype=1, append=True))
+    tiff(PLANE, append=True)
+    path = tiff(ALPHA > 0, subfiletype=4, photometric="mask", append=True)
+    assert ref.error(ns.read(path), np.where(ALPHA, PLANE, np.nan)) == 0
+
+
+def test_bands_that_are_not_colours_need_a_channel(tiff):
+    path = tiff(DEEP, photometric="minisblack", planarconfig="contig")
+    assert np.array_equal(ns.read(path, channel=2), DEEP[..., 2])
+    for channel, cause in [(None, "3 bands.*channel="), ("red", "3 bands"), (3, "no channel 3")]:
+        with pytest.raises(ns.InputError, match=cause):
+            ns.read(path, channel=channel)
+
+
+@pytest.mark.parametrize(
+    ("stored", "options", "cause"),
+    [
+        (np.dstack([DEEP, PLANE]), {"photometric": "separated"}, "CMYK"),
+        (DEEP, {"photometric": "cielab"}, "CIELAB"),
+        (ref.SRGB8, {"photometric": "ycbcr", "subsampling": (1, 1)}, "YCBCR"),
+        (PLANE, {"photometric": "cfa"}, "CFA"),
+        (ref.GREY, {"photometric": "miniswhite"}, "min-is-white"),
+        (ref.GREY * 1j, {}, "complex"),
+        (PLANE, {"extratags": [(50706, "B", 4, (1, 4, 0, 0))]}, "raw file"),
+    ],
+)
+def test_what_would_be_misread_is_refused(tiff, stored, options, cause):
+    with pytest.raises(ns.InputError, match=cause):
+        ns.read(tiff(stored, **options))
+
+
+def test_geotiff_brings_its_grid_and_gaps(tiff):
+    stored = np.where(ALPHA, ref.GREY, -9999.9).astype("f4")
+    image = ns.read(tiff(stored, extratags=[*geo_tags(UTM), (42113, "s", 0, "-9999.9")]))
+    assert (image.spacing, image.unit) == ((30, 10), "m")
+    assert ref.error(image, np.where(ALPHA, ref.GREY, np.nan)) < 1e-7
+    south_up = geo_tags(FEET, 34264, tuple(np.diag([10.0, 30, 0, 1]).ravel()))
+    image = ns.read(tiff(PLANE[::-1], extratags=south_up))
+    assert (image.spacing, image.unit) == ((30, 10), "ft")
+    assert np.array_equal(image, PLANE)
+
+
+def test_latitude_and_longitude_need_a_spacing(tiff):
+    path = tiff(PLANE, extratags=geo_tags(LAT_LON))
+    with pytest.raises(ns.InputError, match=r"latitude.*spacing="):
+        ns.read(path)
+    assert ns.read(path, spacing=(11, 7), unit="km").spacing == (11, 7)

@@ -1,0 +1,92 @@
+import av
+import numpy as np
+import pytest
+
+import natscene as ns
+from natscene.io.options import ReadOptions
+from natscene.io.reading import read_frames
+from tests.reference import pictures as ref
+
+GAINS = np.linspace(1, 0.5, 6)[:, None, None]
+LIGHT, GREY = ref.LIGHT * GAINS[..., None], ref.GREY * GAINS
+SRGB8 = ref.codes(ref.to_srgb(LIGHT))
+
+
+def film(path, frames, *, codec="libx264", layout="yuv420p", turn=None, **tags):
+    with av.open(path, "w", options={"movflags": "faststart"}) as movie:
+        track = movie.add_stream(codec, rate=25, options={"qp": "0"} if codec == "libx264" else {})
+        track.height, track.width, track.pix_fmt = 48, 64, layout
+        for name, value in tags.items():
+            setattr(track.codec_context, name, value)
+        if turn:
+            track.set_display_rotation(turn[0], hflip=turn[1])
+        for frame in frames:
+            if isinstance(frame, np.ndarray):
+                frame = av.VideoFrame.from_ndarray(frame, "rgb24" if frame.ndim == 3 else layout)
+            movie.mux(track.encode(frame))
+        movie.mux(track.encode())
+    return path
+
+
+def frames(path):
+    return np.array([image for _, image in read_frames(path, ReadOptions())])
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mov", "mkv", "avi", "mts"])
+def test_every_frame_is_read_and_a_cut_file_is_refused(tmp_path, saved, suffix):
+    path = film(tmp_path / f"a.{suffix}", SRGB8)
+    assert ref.error(frames(path), GREY) < 0.015
+    image = ns.read(path, frame=5)
+    assert ref.error(image, GREY[5]) < 0.015
+    assert image.flags == {"assumed_encoding"}
+    with pytest.raises(ns.InputError, match="frame="):
+        ns.read(path)
+    with pytest.raises(ns.InputError, match="max_pixels"):
+        ns.read(path, frame=0, max_pixels=3000)
+    with pytest.raises(ns.InputError, match="truncated"):
+        ns.read(saved(f"cut.{suffix}", path.read_bytes()[:-1001]), frame=0)
+
+
+@pytest.mark.parametrize("degrees", [0, 90, 180, -90])
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_the_display_matrix_is_applied(tmp_path, degrees, mirrored):
+    path = film(tmp_path / "a.mp4", SRGB8[:1], turn=(degrees, mirrored))
+    expected = np.rot90(ref.GREY, degrees // 90)[:, :: -1 if mirrored else 1]
+    assert ref.error(ns.read(path), expected) < 0.015
+
+
+@pytest.mark.parametrize("is_full", [False, True])
+@pytest.mark.parametrize(
+    ("signal", "layout", "matrix", "primaries", "transfer", "tolerance"),
+    [
+        (ref.to_bt709(ref.LIGHT), "yuv444p", 1, 1, 1, 0.008),
+        (ref.to_hlg(ref.LIGHT @ ref.TO_2020.T), "yuv444p10le", 9, 9, 18, 0.008),
+        (ref.to_srgb(ref.LIGHT), "yuv444p10le", 6, 2, 2, 0.002),
+    ],
+)
+def test_declared_colours_are_followed(
+    tmp_path, signal, layout, matrix, primaries, transfer, tolerance, is_full
+):
+    frame = ref.luma_chroma_frame(signal, layout, matrix=matrix, is_full=is_full)
+    tags = {"color_range": 1 + is_full, "color_primaries": primaries, "color_trc": transfer}
+    path = film(tmp_path / "a.mkv", [frame], layout=layout, colorspace=matrix, **tags)
+    assert ref.error(ns.read(path), ref.GREY) < tolerance
+    assert ref.error(ns.read(path, channel="red"), ref.LIGHT[..., 0]) < 3 * tolerance
+
+
+def test_deep_grey_keeps_its_values(tmp_path):
+    stored = ref.codes(GREY, 16)
+    assert np.array_equal(
+        frames(film(tmp_path / "a.mkv", stored, codec="ffv1", layout="gray16le")), stored
+    )
+
+
+def test_wide_pixels_show_in_the_spacing(tmp_path):
+    assert ns.read(film(tmp_path / "a.mp4", SRGB8[:1], sample_aspect_ratio=2)).spacing == (1, 2)
+
+
+def test_a_playlist_is_not_followed(tmp_path, saved, monkeypatch):
+    film(tmp_path / "a.mp4", SRGB8[:1])
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(ns.InputError, match="unsupported"):
+        ns.read(saved("b.mkv", b"ffconcat version 1.0\nfile a.mp4\n"))
