@@ -63,7 +63,8 @@ def inspect(
     check_writable([out] if out else [], inputs=[file])
     image = prepared(read(file, **_among(given, _READING)), crop=crop, resize=resize)
     study = analyze([image], **_among(given, _SPECTRAL + _MULTISCALE))
-    row = {name: study.column(name)[0] for name in COLUMNS} | {"path": str(file), "frame": frame}
+    row: dict[str, Any] = {name: study.column(name)[0] for name in COLUMNS}
+    row |= {"path": str(file), "frame": frame}
     row |= {"flags": row["flags"].split(), "log_poisson": bool(row["log_poisson"])}
     if row["error"] and row["band_low"] is None and row["tau2"] is None:
         raise InputError(f"{file}: {row['error']}")

@@ -21,7 +21,16 @@ _OPTIONS: dict[str, Any] = {
 
 def kernel(function: Function) -> Function:
     """Compile a serial loop that releases the GIL, on first use, and cache it on disk."""
-    compiled = numba.njit(**_OPTIONS)(function)
+    return _cached(function, _OPTIONS)
+
+
+def bare_kernel(function: Function) -> Function:
+    """A `kernel` that cannot allocate, and so counts no references when it slices or calls."""
+    return _cached(function, _OPTIONS | {"_nrt": False})
+
+
+def _cached(function: Function, options: dict[str, Any]) -> Function:
+    compiled = numba.njit(**options)(function)
     with suppress(RuntimeError):  # No writable cache folder: compile in each process.
         compiled.enable_caching()
     return cast(Function, compiled)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from natscene.core.errors import InputError
-from natscene.image import Image, as_image
+from natscene.image import Image, ImageLike, as_image
 from natscene.io.options import ReadOptions
 from natscene.multiscale.estimate import multiscaling
 from natscene.multiscale.pooling import pool
@@ -69,7 +69,11 @@ def _measure(image: Image) -> tuple[int, Multiscaling, Multiscaling]:
     side = min(as_image(image).shape)
     if side < SMALLEST_SIDE:
         raise InputError(f"its shorter side is {side} pixels, and the papers need {SMALLEST_SIDE}")
-    return side, multiscaling(image, scales=range(8, 65), orders=range(1, 11)), multiscaling(image)
+    return side, multiscaling_1998(image), multiscaling(image)
+
+
+def multiscaling_1998(image: ImageLike) -> Multiscaling:
+    return multiscaling(image, scales=range(8, 65), orders=range(1, 11))
 
 
 def by_direction(results: Iterable[Multiscaling]) -> list[Multiscaling]:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import pandas as pd
 from matplotlib.axes import Axes
 
 from natscene.report.drawing import Picture
@@ -80,6 +81,7 @@ class Exhibit:
     pictures: list[Picture]
     checks: list[Check]
     remark: str = ""
+    table: pd.DataFrame | None = None
 
     @classmethod
     def of(

@@ -17,20 +17,28 @@ from natscene.papers.straightness import law_error
 from natscene.report.drawing import Picture, encode, styled_figure
 from natscene.spectral.estimate import spectrum
 from natscene.spectral.result import Spectrum
-from natscene.synth.wavelet import wavelet_cascade, wavelet_catalogue
+from natscene.synth.wavelet import wavelet_catalogue, wavelet_contrast
 
 _BETA, _D_INF, _POOLED_BETA = 0.4, 1.0, 0.38
 _IMAGES, _SIDE = 32, 256
+_SETS = 10
+_AVERAGED = (
+    f"The figure shows one set. Ours is the mean of {_SETS} sets, so that no seed decides it."
+)
 _CATALOGUE_BETAS = (0.0, 0.2, 0.4, 0.6, 0.8)
 _CATALOGUE_D_INFS = (2.0, 1.5, 1.0, 0.5, 0.0)
 _exhibit = partial(Exhibit.of, 2000)
-_cascade = partial(wavelet_cascade, beta=_BETA, d_inf=_D_INF)
 
 
 def exhibits() -> list[Exhibit]:
-    results = [multiscaling(_cascade(_SIDE, rng=seed)) for seed in range(_IMAGES)]
-    elements = by_direction(results)
-    return [_spectra(), _catalogue(), _betas(elements), _law(pool(results, how="mean"), elements)]
+    results = [multiscaling(_cascade(_SIDE, seed)) for seed in range(_SETS * _IMAGES)]
+    sets = [results[start : start + _IMAGES] for start in range(0, len(results), _IMAGES)]
+    return [_spectra(), _catalogue(), _betas(sets), _law(sets)]
+
+
+def _cascade(side: int, seed: int, H: float = 1) -> np.ndarray:
+    """Eq. 25 in its own units, which decide each image's weight when moments are averaged."""
+    return wavelet_contrast((side, side), np.random.default_rng(seed), _BETA, _D_INF, H)
 
 
 def law_check(results: list[Multiscaling]) -> Check:
@@ -38,13 +46,13 @@ def law_check(results: list[Multiscaling]) -> Check:
 
 
 def plot_histogram(values: np.ndarray, label: str, highest: float, ax: Axes) -> None:
-    ax.hist(values, np.linspace(0, highest, 11), color=COLOURS[0], edgecolor="white")
+    ax.hist(values, 10, (0, highest), color=COLOURS[0], edgecolor="white")
     ax.set(xlabel=label, ylabel="elements")
     ax.yaxis.set_major_locator(MaxNLocator(6, integer=True))
 
 
 def _spectra() -> Exhibit:
-    spectra = {H: spectrum(_cascade(2 * _SIDE, H=H, rng=0)) for H in (1, 0)}
+    spectra = {H: spectrum(_cascade(2 * _SIDE, 0, H)) for H in (1, 0)}
     return _exhibit(
         "Fig. 7",
         "The power spectrum of a generated image",
@@ -66,9 +74,7 @@ def _plot_axis(spectra: dict[int, Spectrum], vertical: bool, ax: Axes) -> None:
         power = (result.power_2d.T if vertical else result.power_2d)[_SIDE, _SIDE + 1 :]
         ax.loglog(cycles, power / power[:4].mean(), color=colour, linewidth=0.8, label=f"H = {H}")
     ax.loglog(cycles, 3.0 * cycles**-2.0, "--", color=GREY, label="1/f²")
-    ax.set(
-        xlabel="frequency (cycles per image)", ylabel="power, relative to the lowest frequencies"
-    )
+    ax.set(xlabel="frequency (cycles per image)", ylabel="relative power")
     ax.legend(frameon=False, fontsize="small")
 
 
@@ -92,28 +98,33 @@ def _catalogue() -> Exhibit:
     return Exhibit(2000, "Table 3", "A catalogue of generated images", [picture], checks)
 
 
-def _betas(elements: list[Multiscaling]) -> Exhibit:
+def _betas(sets: list[list[Multiscaling]]) -> Exhibit:
     # The two directions of an image are alike, so the images are the independent draws.
-    beta, samples = np.array([element.beta for element in elements]), Samples(_IMAGES, _IMAGES)
+    samples = Samples(_IMAGES, _SETS * _IMAGES)
+    beta = np.array([[(m.beta_h, m.beta_v) for m in each] for each in sets]).reshape(_SETS, -1)
     return _exhibit(
         "Fig. 8",
         f"β of {_IMAGES} images generated with β = {_BETA}",
-        [("Each image in each direction.", partial(plot_histogram, beta, "β", 1))],
+        [("Each image in each direction.", partial(plot_histogram, beta[0], "β", 1))],
         [
             samples.mean("mean β", 0.31, 0.13, beta.mean()),
-            samples.sd("SD of β", 0.13, beta.std(ddof=1)),
+            samples.sd("SD of β", 0.13, beta.std(axis=1, ddof=1).mean()),
         ],
+        _AVERAGED,
     )
 
 
-def _law(pooled: Multiscaling, elements: list[Multiscaling]) -> Exhibit:
+def _law(sets: list[list[Multiscaling]]) -> Exhibit:
+    pooled, elements = [pool(each, how="mean", resamples=0) for each in sets], by_direction(sets[0])
+    beta = float(np.mean([each.beta for each in pooled]))
     normalised = normalised_scaling(elements, beta0=_POOLED_BETA)
     return _exhibit(
         "Fig. 9",
         "The log-Poisson law in generated images",
-        [("a. Moments averaged over all.", pooled.plot), ("b. Single images.", normalised.plot)],
+        [("a. Moments averaged over all.", pooled[0].plot), ("b. Single images.", normalised.plot)],
         [
-            Check.near("β of the averaged moments", _POOLED_BETA, pooled.beta, 0.1),
+            Check.near("β of the averaged moments", _POOLED_BETA, beta, 0.1),
             law_check(elements),
         ],
+        _AVERAGED,
     )

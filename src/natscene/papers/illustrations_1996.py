@@ -30,7 +30,9 @@ def worked_example() -> Exhibit:
     traces: dict[str, list[np.ndarray]] = {"power S": [], "model M": [], "residue ε = S/M": []}
     residues = []
     for seed, (alpha, contrast) in enumerate(_EXAMPLES.values()):
-        image = noise(_SIDE, alpha=alpha, mean=1, rms_contrast=contrast, periodic=True, rng=seed)
+        image = noise(
+            _SIDE, alpha=alpha, mean=1, rms_contrast=contrast, amplitudes="rayleigh", rng=seed
+        )
         measured = spectrum(image, window=None, weighting="coordinate", cycles=(1, _SIDE / 2 - 1))
         power, shape = measured.power_2d, np.maximum(frequency, 1) ** -measured.alpha
         model = shape * np.mean(power[band] / shape[band])

@@ -5,10 +5,9 @@ from functools import partial
 import numpy as np
 
 from natscene.core.text import counted
-from natscene.multiscale.estimate import multiscaling
 from natscene.multiscale.pooling import pool
 from natscene.multiscale.result import Multiscaling
-from natscene.papers.corpus import DIRECTIONS, SMALLEST_SIDE, Corpus
+from natscene.papers.corpus import DIRECTIONS, SMALLEST_SIDE, Corpus, multiscaling_1998
 from natscene.papers.exhibits import Check, Exhibit, Paper
 from natscene.papers.straightness import ess_error, ss_error
 from natscene.study.set_distribution import distribution_test
@@ -32,9 +31,9 @@ def paper(corpus: Corpus) -> Paper:
     pooled = {direction: _pooled(results, direction) for direction in DIRECTIONS}
     share = max(each.largest_share or 0 for each in pooled.values())
     told = (
-        f"Moments of {counted(len(results), 'image')}, averaged in their own units; scales 8 to 64; "
+        f"Moments of {counted(len(results), 'image')}, averaged in their units; scales 8 to 64; "
         f"orders up to 10; the fit weighted by the dispersion between up to {_GROUPS} groups. One "
-        f"image carries {share:.0%} of the tenth moment. The paper had {_IMAGES} images of one wood."
+        f"image carries {share:.0%} of the tenth moment. The paper had {_IMAGES} images of a wood."
     )
     exhibits = [_ss(pooled), _ess(pooled), _rho(pooled, corpus), _distribution(corpus)]
     return Paper(1998, "Self-similarity of edge variance", told, exhibits)
@@ -55,6 +54,7 @@ def _ss(pooled: Pooled) -> Exhibit:
             for name in DIRECTIONS
             for order, published in _TAU[name].items()
         ],
+        "The paper fitted τ to its larger scales, without saying which; ours is fitted to all.",
     )
 
 
@@ -80,9 +80,10 @@ def _ess(pooled: Pooled) -> Exhibit:
 
 def _rho(pooled: Pooled, corpus: Corpus) -> Exhibit:
     by_log = pool([scene.as_2000 for scene in corpus.scenes])
-    fields = (noise(SMALLEST_SIDE, alpha=2, rng=seed) for seed in range(_IMAGES))
-    settings = {"scales": pooled["vertical"].scales, "orders": pooled["vertical"].orders}
-    gaussian = _pooled([multiscaling(field, **settings) for field in fields], "horizontal")
+    fields = (
+        noise(SMALLEST_SIDE, alpha=2, amplitudes="rayleigh", rng=seed) for seed in range(_IMAGES)
+    )
+    gaussian = _pooled([multiscaling_1998(field) for field in fields], "horizontal")
     checks = [
         Check.quoted(f"{symbol}, {name}", *published, ours)
         for name, each in pooled.items()
@@ -92,7 +93,7 @@ def _rho(pooled: Pooled, corpus: Corpus) -> Exhibit:
             ("D∞", _D_INF[name], each.d_inf),
         )
     ]
-    worst = float(np.fmax(*(each.chi2 for each in pooled.values())))
+    worst = float(np.fmax.reduce([each.chi2 for each in pooled.values()]))
     return _exhibit(
         "Fig. 3",
         "The ESS exponents and the log-Poisson law",
@@ -104,10 +105,10 @@ def _rho(pooled: Pooled, corpus: Corpus) -> Exhibit:
         [
             *checks,
             Check.quoted("β, pooled by logarithms", *_BETA, by_log.beta),
-            Check.quoted("D∞, pooled by logarithms", 1.2, 0.3, by_log.d_inf),
+            Check("D∞, pooled by logarithms", "1.3 and 1.1, each ± 0.3", by_log.d_inf, 0.7, 1.7),
             Check("χ² of Gaussian noise", "worse than the images'", gaussian.chi2, low=worst),
         ],
-        "Averaging moments lets the brightest edge of the set decide β; averaging their logarithms, "
+        "Averaging moments lets the set's brightest edge decide β; averaging their logarithms, "
         "natscene's default, does not.",
     )
 

@@ -1,6 +1,7 @@
 """van der Schaaf & van Hateren (1996): Fig. 2.1 to 2.8."""
 
 import math
+from dataclasses import replace
 from functools import partial
 from statistics import median_low
 from typing import Any
@@ -29,7 +30,7 @@ def paper(corpus: Corpus) -> Paper:
         f"The central {side * settings['block']} pixels of {counted(mean.count, 'image')}"
         + ", averaged 2 x 2" * (settings["block"] > 1)
         + f"; a Kaiser window; 1 to {settings['cycles'][1]} cycles per image; α fitted to every "
-        f"coordinate; 3° sectors. The paper had {_IMAGES} images of 512 pixels from another camera, "
+        f"coordinate; 3° sectors. The paper had {_IMAGES} 512-pixel images from another camera, "
         "corrected for its blur."
         + f" Too small for this crop: {counted(len(mean.skipped), 'image')}."
         * bool(mean.skipped)
@@ -120,7 +121,7 @@ def _models(gain: InformationGain) -> Exhibit:
     def added(model: str, over: str) -> float:
         return float(by_model[model] - by_model[over])
 
-    return _exhibit(
+    exhibit = _exhibit(
         "Fig. 2.5",
         "The information gain of each model",
         [("Bits per coordinate, for the three measures of contrast.", gain.plot)],
@@ -149,6 +150,7 @@ def _models(gain: InformationGain) -> Exhibit:
         ],
         "The paper gives these gains only as a figure, so its conclusions are tested.",
     )
+    return replace(exhibit, table=table[["rms", "whitened", "log"]])
 
 
 def _fixed_alpha(gain: InformationGain) -> Exhibit:

@@ -31,7 +31,7 @@ def portrait(
     variable = "values" if scaling.variable == "values" else "gradient"
     singular = singularities(image, variable=variable, partial=True)
     with styled_figure((13.5, 10.5)) as figure:
-        top, middle, bottom = figure.subfigures(3)
+        top, middle, bottom = np.ravel(figure.subfigures(3))  # type: ignore[arg-type]
         picture, exponents, edges = top.subplots(1, 3)
         plot_picture(image, picture).set_title(literal(name))
         singular.plot(exponents)

@@ -44,7 +44,7 @@ def table_data(study: Study) -> dict[str, Any]:
         "shown": [printable(name) for name in (*_SHOWN, *extra, *_SHOWN_LAST) if name in filled],
         "labels": COLUMN_LABELS,
         "spectra": spectra,
-        "scaling": _scaling(moments, *axes, table["beta"]) if moments else None,
+        "scaling": _scaling(moments, table["beta"], *axes) if moments else None,
         "thumbnails": {"sheets": sheets.uris, "across": ACROSS},
     }
 
@@ -65,13 +65,13 @@ def _spectrum(details: Details, band: np.ndarray, points: int) -> list[int] | No
         return None
     usable = details.power > 0
     x, y = np.log10(details.frequency[usable]), np.log10(details.power[usable])
-    level = np.interp(np.linspace(*np.log10(band), 32), x, y).mean()
+    level = np.interp(np.log10(np.geomspace(band[0], band[1], 32)), x, y).mean()
     powers = np.interp(np.linspace(x[0], x[-1], points), x, y) - level
     return np.rint(100 * np.array([x[0], x[-1], level, *powers])).astype(int).tolist()
 
 
 def _scaling(
-    moments: dict[int, np.ndarray], scales: np.ndarray, orders: np.ndarray, beta: pd.Series
+    moments: dict[int, np.ndarray], beta: pd.Series, scales: np.ndarray, orders: np.ndarray
 ) -> dict[str, Any]:
     """Hundredths of each row's measured ρ(p, 2), and then of its fitted law."""
     stack = mean_of_directions(np.array(list(moments.values())))

@@ -60,7 +60,7 @@ def wavelet_cascade(
     """
     _check(beta, d_inf, H)
     check_levels(mean, rms_contrast)
-    contrast = _contrast(as_shape(shape), np.random.default_rng(rng), beta, d_inf, H)
+    contrast = wavelet_contrast(as_shape(shape), np.random.default_rng(rng), beta, d_inf, H)
     return set_levels(contrast, mean=mean, rms_contrast=rms_contrast)
 
 
@@ -98,7 +98,7 @@ def wavelet_catalogue(
     images = np.empty((len(pairs), *shape))
     for image, pair in zip(images, pairs, strict=True):
         generator.bit_generator.state = start
-        image[:] = _contrast(shape, generator, *pair, H)
+        image[:] = wavelet_contrast(shape, generator, *pair, H)
     summaries = [summarise(image) for image in images]
     reach = Reach.widest(map(Reach.of, summaries))
     levels = choose_levels(reach, mean=mean, rms_contrast=rms_contrast)
@@ -145,7 +145,7 @@ def _check(beta: float, d_inf: float, H: float) -> None:
         raise InputError(f"H must be from -1 to 2, not {H}")
 
 
-def _contrast(
+def wavelet_contrast(
     shape: tuple[int, int], rng: np.random.Generator, beta: float, d_inf: float, H: float
 ) -> np.ndarray:
     return wavelet_sum(cascade_levels(shape, rng, beta=beta, d_inf=d_inf, gain=2.0**-H))

@@ -110,7 +110,10 @@ def test_a_numeric_column_is_correlated(rated):
 
 
 def test_profiles_are_the_means_of_each_image():
-    groups = {"leaves": [dead_leaves((96, 96), n) for n in range(3)], "noise": fields(3, 2, side=96)}
+    groups = {
+        "leaves": [dead_leaves((96, 96), n) for n in range(3)],
+        "noise": fields(3, 2, side=96),
+    }
     comparison = ns.analyze(groups).compare()
     pooled = ns.pool(map(ns.multiscaling, groups["leaves"]))
     assert comparison.pooled.loc["leaves", "beta"] == pytest.approx(pooled.beta)

@@ -93,7 +93,9 @@ def test_correlation_within_clusters_alone_is_found_by_chance_only():
     rng, clusters, found = np.random.default_rng(5), np.repeat(np.arange(25), 6), []
     for _ in range(400):
         x, y = rng.normal(size=(2, 25))[:, clusters] + 0.5 * rng.normal(size=(2, 150))
-        found.append(correlations(y[:, None], x, clusters, resamples=199, rng=rng)["p_value"] < 0.05)
+        found.append(
+            correlations(y[:, None], x, clusters, resamples=199, rng=rng)["p_value"] < 0.05
+        )
     assert 0.03 <= np.mean(found) <= 0.07
 
 

@@ -94,7 +94,7 @@ def _plot_curves(ax: "Axes", curves: Mapping[str, MeanCurve | None]) -> None:
     for curve, colour in bands:
         ax.fill_between(curve.x, curve.low, curve.high, color=colour, alpha=0.18, linewidth=0)
     # The very wide band of a tiny group must not flatten the curves.
-    ax.set_ylim(np.clip(ax.get_ylim(), low - (high - low) / 4, high + (high - low) / 4))
+    ax.set_ylim(*np.clip(ax.get_ylim(), low - (high - low) / 4, high + (high - low) / 4))
     add_legend(ax, list(handles.values()), list(handles))
 
 

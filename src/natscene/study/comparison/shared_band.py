@@ -69,8 +69,8 @@ def _refit(study: "Study", table: pd.DataFrame, pixel: pd.Series, limits: Limits
     alpha = {}
     for position, details in enumerate(study.details()):
         if details is not None and position in rows and (band := bands[rows[position]]):
-            frequency, power = details.frequency[band.rings], details.power[band.rings]
-            counts = details.ring_counts[band.rings]
+            rings = np.array([details.frequency, details.power, details.ring_counts])
+            frequency, power, counts = rings[:, band.rings]
             alpha[position] = fit_power_law(
                 frequency, power, weighting=weighting, counts=counts
             ).alpha

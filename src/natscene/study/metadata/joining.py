@@ -31,7 +31,9 @@ def join_metadata(
     columns = {name: values for name, values in metadata.values.items() if name != key}
     frame_column = next((name for name in columns if name.casefold() == "frame"), None)
     by_frame = frame_column is not None and table["frame"].notna().any()
-    frames = columns.pop(frame_column) if frame_column and by_frame else [None] * len(found)
+    frames: list[Value] = [None] * len(found)
+    if frame_column and by_frame:
+        frames = columns.pop(frame_column)
     rows_of, conflicts = _unique_rows(_closest_rows(found, frames), columns)
     keys = zip(table["path"], table["frame"].astype(object).fillna(0), strict=True)
     chosen = [rows_of.get(key) or rows_of.get((key[0], None)) or [] for key in keys]

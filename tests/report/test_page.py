@@ -1,0 +1,64 @@
+import base64
+import io
+import re
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import natscene as ns
+from natscene.report.thumbnails import Sheets
+from tests.reference.fields import gaussian_field
+
+
+def test_groups_are_compared_unasked_and_failures_listed(page):
+    text = page[0].read_text()
+    assert text.index("higher in") < text.index("<figure") < text.index('id="table"')
+    assert "<td>leaves/broken.npy</td>" in text
+    assert "1,999 permutations" in text
+    assert "<img src=x" not in text
+    assert str(page[0].parent) not in text
+
+
+def test_figures_are_saved_as_valid_svg(page):
+    files = sorted(page[0].with_name("figures").glob("*.svg"))
+    assert {"spectra", "alpha", "beta", "ss-1", "ess-2", "rho-2"} <= {file.stem for file in files}
+    assert all(ElementTree.parse(file).getroot().tag.endswith("svg") for file in files)
+
+
+def test_the_methods_follow_the_settings(tmp_path):
+    field = gaussian_field((200, 200), 2, 0) - 1
+    field[:9, 50:70] = np.nan
+    options = {"window": None, "cycles": (2, 20), "scales": [2, 4, 8], "orders": [1, 3, 4]}
+    study = ns.analyze([field], crop=196, resize=(98, 98), **options)
+    text = ns.write_report(study, tmp_path / "one.html").read_text()
+    for phrase in ("no window", "2 to 20 cycles per shorter side", "2, 4, 8 pixels", "98 x 98"):
+        assert phrase in text
+    assert (tmp_path / "one-figures/rho.svg").exists()
+    assert not re.search(r"\bnan\b", re.sub(r"base64,[^\"]*", "", text), re.I)
+
+
+def test_a_study_with_nothing_analysed_still_lists_its_failures(tmp_path):
+    text = ns.write_report(ns.analyze([np.ones((40, 40))]), tmp_path / "r.html").read_text()
+    assert "No image could be analysed" in text
+    assert "constant" in text
+
+
+def test_a_users_file_is_not_replaced(page, tmp_path):
+    (tmp_path / "r.html").write_text("mine")
+    with pytest.raises(ns.InputError, match="did not write"):
+        ns.write_report(page[1], tmp_path / "r.html")
+    assert (tmp_path / "r.html").read_text() == "mine"
+
+
+def test_sheets_keep_each_thumbnail_in_its_cell_and_within_the_budget():
+    sheets, rng = Sheets(20_000), np.random.default_rng(0)
+    for index in range(64):
+        file = io.BytesIO()
+        Image.fromarray((3 * index + rng.integers(0, 60, (96, 96))).astype("u1")).save(file, "JPEG")
+        sheets.add(file.getvalue())
+    sheet = np.asarray(Image.open(io.BytesIO(base64.b64decode(sheets.uris[0].split(",")[1]))))
+    means = sheet.reshape(8, sheets.side, 8, sheets.side).mean((1, 3)).ravel()
+    np.testing.assert_allclose(means, 3 * np.arange(64) + 29.5, atol=2)
+    assert len(sheets.uris[0]) * 20_000 / 64 < 11e6
