@@ -9,6 +9,7 @@ from natscene.cli.analyze import REPORT_NAME, summarise
 def demo(out: options.Out = Path("natscene-demo")) -> None:
     """Analyse sample photographs, and compare them with noise that has their spectra."""
     import natscene as ns
+    from natscene.report.demonstration import write_scrambled_report
     from natscene.report.portrait import portrait
     from natscene.study.outputs import write_file
     from natscene.study.samples import copy_samples
@@ -21,9 +22,6 @@ def demo(out: options.Out = Path("natscene-demo")) -> None:
     figure = portrait(images["camera.png"], "camera.png", "png", spectral={}, multiscale={})
     terminal.result(f"One photograph: {write_file(out / 'camera-inspected.png', figure)}")
 
-    scrambled = [ns.synth.scramble(image, rng=seed) for seed, image in enumerate(images.values())]
-    both = ns.analyze({"photographs": list(images.values()), "scrambled": scrambled})
-    comparison = both.compare(statistics=["alpha", "beta", "tau2"])
-    page = ns.write_report(both, out / "scrambled.html", comparison=comparison)
+    page = write_scrambled_report(list(images.values()), out / "scrambled.html")
     terminal.result(f"Against the same photographs with random phases: {page}")
     terminal.result(ns.write_report(study, out / REPORT_NAME).absolute())

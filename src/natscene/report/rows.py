@@ -38,6 +38,8 @@ def table_data(study: Study) -> dict[str, Any]:
     own = [name for name in COLUMNS if name not in _DERIVED]
     extra = [name for name in table.columns if name not in COLUMNS]
     filled = [name for name in own + extra if (table[name].notna() & table[name].ne("")).any()]
+    if table["group"].nunique() == 1 and "group" in filled:
+        filled.remove("group")
     return {
         "count": len(table),
         "columns": {printable(name): _column(table[name]) for name in filled},

@@ -98,10 +98,12 @@ def methods(
 
 def _preparation(table: pd.DataFrame, settings: Mapping[str, Any]) -> list[str]:
     channel = "luminance" if settings["channel"] is None else f"the channel {settings['channel']}"
-    assumed = table["flags"].str.contains("assumed_encoding").map({True: " (assumed)", False: ""})
+    assumed = (
+        table["flags"].str.contains("assumed_encoding").map({True: " by assumption", False: ""})
+    )
     kinds = (table["encoding"].replace({"srgb": "sRGB", "icc": "ICC"}) + assumed).value_counts()
-    each = (f"{name}: {count:,}" for name, count in kinds.items())
-    lines = [f"Statistics were taken on {channel} in linear units (encodings: {listed(each)})."]
+    each = (f"{count:,} {name}" for name, count in kinds.items())
+    lines = [f"Statistics were taken on {channel} in linear units (decoded from: {listed(each)})."]
     if settings["every"] > 1:
         lines.append(f"One frame in {settings['every']} of each stack or video was used.")
     if settings["crop"]:

@@ -32,6 +32,7 @@ def join(tmp_path):
         CLEAN.replace(",", ";").replace("1.5", "1,5").replace("2.25", "2,25"),
         CLEAN.replace("1.5", '"1,5"').replace("2.25", '"2,25"'),
         CLEAN.replace(",", "\t"),
+        CLEAN.replace("1.5", "１．５"),
         CLEAN.replace(",", " , "),
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
@@ -106,7 +107,7 @@ def test_another_column_settles_the_decimal_mark(join):
 
 
 def test_identifiers_stay_text_and_gaps_stay_missing(join):
-    table, notes = join("file,site,land,score\na.png,007,NA,n/a\nb.png,12,SE,4\nñ.png,7,DE,\n")
+    table, notes = join("file,site,land,score\na.png,007,NA,#DIV/0!\nb.png,12,SE,4\nñ.png,7,DE,\n")
     assert table["site"].tolist() == ["007", "12", "7"]
     assert table["land"].tolist() == ["NA", "SE", "DE"]
     np.testing.assert_array_equal(table["score"], [np.nan, 4, np.nan])

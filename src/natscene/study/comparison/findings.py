@@ -18,9 +18,9 @@ STATISTIC_NAMES = {
     "anisotropy": "anisotropy",
     "curvature": "spectral curvature",
     "beta": "log-Poisson β",
-    "tau2": "τ₂",
-    "delta": "Δ",
-    "d_inf": "D∞",
+    "tau2": "exponent τ₂",
+    "delta": "strength Δ",
+    "d_inf": "dimension D∞",
 }
 
 _MOST_FINDINGS = 8

@@ -1,6 +1,7 @@
 """Columns of text to numbers, with either decimal mark, and never by a guess."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 
 from natscene.core.errors import InputError
@@ -8,11 +9,14 @@ from natscene.core.errors import InputError
 Cell = str | int | float
 Value = str | int | float | None
 
-_MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "."})
+_MISSING = frozenset(
+    {"", "na", "n/a", "nan", "inf", "-inf", "infinity", "null", "none", "-", "–", "—", "."}
+    | {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+)
 
 
 def _pattern(mark: str, grouping: str) -> re.Pattern[str]:
-    whole = rf"(0|[1-9]\d{{0,14}}|[1-9]\d{{0,2}}([{grouping} '’\u00a0\u202f]\d{{3}})+)"
+    whole = rf"(0|[1-9]\d{{0,14}}|[1-9]\d{{0,2}}([{grouping} '’]\d{{3}})+)"
     return re.compile(rf"[+-]?({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
@@ -24,7 +28,7 @@ def number(cell: Cell, mark: str) -> int | float | None:
     """The cell's value if ``mark`` is the decimal mark, or None if it is not a number then."""
     if not isinstance(cell, str):
         return cell
-    text = cell.replace("−", "-")
+    text = unicodedata.normalize("NFKC", cell).replace("−", "-")
     if not _PATTERNS[mark].fullmatch(text):
         return None
     digits = re.sub(rf"[^\deE+\-{mark}]", "", text).replace(mark, ".")
