@@ -169,3 +169,13 @@ def test_refusals(images):
     ]:
         with pytest.raises(ns.InputError, match=cause):
             ns.synth.equate(given, **options)
+
+
+def test_an_alpha_that_cannot_be_measured_or_reached_is_refused(images, monkeypatch):
+    speck = np.full(SHAPE, np.nan)
+    speck[30:40, 40:50] = images[0][30:40, 40:50]
+    with pytest.raises(ns.InputError, match="too few opaque pixels"):
+        ns.synth.equate([speck, images[1]], match="spectrum")
+    monkeypatch.setattr("natscene.synth.reshaping._TRIALS", 0)
+    with pytest.raises(ns.InputError, match="could not be given the set's α"):
+        ns.synth.equate(images, match="spectrum")

@@ -34,7 +34,7 @@ def equate(
     mean: float | None = None,
     rms_contrast: float | None = None,
 ) -> list[np.ndarray]:
-    """Copies of ``images`` that share the statistics in ``match`` (Willenbockel et al. 2010).
+    """Copies of ``images`` that share the statistics in ``match``, as SHINE makes them.
 
     Each target is the set's average. Missing and fully transparent pixels stay out of every
     statistic and stay as they are. A colour image is equated in luminance and keeps each pixel's
@@ -199,7 +199,9 @@ class Equation:
         if reshaper.kind is None:
             return
         if np.isnan(measured).any():
-            raise InputError("the set has too little power in the band for α to be equated")
+            raise InputError(
+                "an image has too little detail, or too few opaque pixels, to have an α"
+            )
         self.alpha = alpha = float(np.median(measured))
 
         def tune(index: int) -> None:

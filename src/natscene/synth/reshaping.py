@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 import scipy.fft
 
+from natscene.core.errors import InputError
 from natscene.core.summary import summarise
 from natscene.core.threads import thread_count
 from natscene.image import as_image
@@ -18,7 +19,8 @@ from natscene.synth.amplitudes import FullSpectrum, RadialSpectrum
 from natscene.synth.histograms import impose_histogram
 
 SpectrumKind = type[FullSpectrum] | type[RadialSpectrum]
-ALPHA_TOLERANCE = 0.005
+_AIM = 0.005
+_LARGEST_MISS = 0.0125  # Two images then agree within 0.03, with room for rounding.
 _ROUNDS = 4
 _TRIALS = 5
 _TILTS_OF_THE_CENTRE = 3
@@ -51,8 +53,13 @@ class Reshaper:
         """
         of_the_centre = 0 if np.isnan(field).any() else _TILTS_OF_THE_CENTRE
         for centre_only in [True] * of_the_centre + [False] * _TILTS_OF_THE_WHOLE:
-            if abs(measured - alpha) > ALPHA_TOLERANCE:
+            if abs(measured - alpha) > _AIM:
                 field, measured = self._search(field, measured, alpha, centre_only)
+        if not abs(measured - alpha) <= _LARGEST_MISS:
+            raise InputError(
+                f"an image could not be given the set's α of {alpha:.3f}, only {measured:.3f}; "
+                "it may have too little detail, or too few opaque pixels"
+            )
         return field
 
     def _search(
@@ -64,7 +71,7 @@ class Reshaper:
         best, tilt, rate = (field, measured), 0.0, 0.47 if centre_only else 2.0
         for _ in range(_TRIALS):
             step = float(np.clip(tilt + (measured - alpha) / rate, -2, 2)) - tilt
-            if abs(measured - alpha) <= ALPHA_TOLERANCE or step == 0:
+            if abs(measured - alpha) <= _AIM or step == 0:
                 break
             tilt += step
             if direction is None:
