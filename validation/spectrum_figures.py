@@ -24,7 +24,8 @@ def draw_row(figure, image, title, **options):
     figure.suptitle(title)
     panels = figure.subplot_mosaic("abcd", per_subplot_kw={"d": {"projection": "polar"}})
     height, width = np.multiply(image.shape, image.spacing)
-    panels["a"].imshow(np.asarray(image), extent=(0, width, 0, height), cmap="gray")
+    low, high = np.nanpercentile(image, [0.5, 99.5])
+    panels["a"].imshow(image, extent=(0, width, 0, height), cmap="gray", vmin=low, vmax=high)
     panels["a"].set(xlabel=f"x ({image.unit})", ylabel=f"y ({image.unit})", facecolor="#e69f00")
     found.plot(panels["b"])
     found.plot_2d(panels["c"])
@@ -34,7 +35,7 @@ def draw_row(figure, image, title, **options):
 def save(figure, name):
     path = FIGURES / f"{name}.png"
     figure.savefig(path, dpi=90)
-    Image.open(path).convert("RGB").quantize(256, Image.Quantize.FASTOCTREE).save(path)
+    Image.open(path).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE, kmeans=1).save(path)
 
 
 if __name__ == "__main__":
@@ -45,7 +46,10 @@ if __name__ == "__main__":
     save(figure, "spectrum-satellite")
 
     figure = Figure((14, 7.2), layout="constrained")
-    titles = {"I_1": "Simulated turbulence: intensity I", "Q_1": "Stokes Q, which takes both signs"}
+    titles = {
+        "I_1": "Simulated turbulence: intensity I",
+        "Q_1": "Simulated turbulence: Q, which takes both signs",
+    }
     for row, (name, title) in zip(figure.subfigures(2), titles.items(), strict=True):
         draw_row(row, ns.read(FIELDS / f"{name}.npy"), title, window=None)
     save(figure, "spectrum-turbulence")

@@ -139,6 +139,8 @@ class TestJpeg:
             np.kron(noise, np.ones((4, 4))),
             *(grating((256, 256), np.sqrt(2) / period, 45) for period in (4, 8, 16)),
             np.eye(64),
+            np.tile(np.arange(64) > 30, (64, 1)),
+            np.pad(np.ones((50, 70)), 45),
         ]
         assert not any("jpeg" in flags(pattern) for pattern in patterns)
 

@@ -163,6 +163,11 @@ class TestPrecision:
             (plain.alpha, plain.band_contrast)
         )
 
+    @pytest.mark.parametrize("factor", [1e308, 1e-315])
+    def test_values_at_the_limit_of_floats_are_refused(self, field, factor):
+        with pytest.raises(ns.InputError, match="rescale"):
+            ns.spectrum(field * factor)
+
     def test_a_huge_offset_is_harmless(self, large):
         levels = np.rint(large * 1000)
         for shifted in ((levels + 2**23).astype("f4"), levels + 2.0**45):

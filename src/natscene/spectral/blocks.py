@@ -15,6 +15,7 @@ _BLOCK = 8
 _COARSE, _FINE = (np.cos(np.pi * k * (np.arange(_BLOCK) + 0.5) / _BLOCK) for k in (3, 7))
 _PATCH_BLOCKS = 4
 _SPREAD = math.sqrt(math.pi / 2 - 1)  # SD over mean of the modulus of a Gaussian variable.
+_FLAT = 1e-10  # Terms this small beside the values are rounding error.
 _MIN_SCORE = 3.0
 _MIN_DIP = 0.08
 
@@ -34,7 +35,8 @@ def has_jpeg_blocks(patches: np.ndarray, *, was_encoded: bool) -> bool:
     values = np.sqrt(np.abs(patches)) if was_encoded else patches  # Near the encoder's values.
     strength = np.zeros((_BLOCK, _BLOCK))
     scratch = np.empty((2, patches[0].size))
-    terms = _add_strengths(values, _COARSE, _FINE, scratch, strength)
+    flat = _FLAT * np.fmax.reduce(np.abs(values), axis=(1, 2))
+    terms = _add_strengths(values, flat, _COARSE, _FINE, scratch, strength)
     if terms == 0:
         return False
     row, column = divmod(int(strength.argmin()), _BLOCK)
@@ -65,6 +67,7 @@ def _filter(values: np.ndarray, taps: np.ndarray, step: int, out: np.ndarray) ->
 @kernel
 def _add_strengths(
     patches: np.ndarray,
+    flat: np.ndarray,
     coarse: np.ndarray,
     fine: np.ndarray,
     scratch: np.ndarray,
@@ -87,9 +90,9 @@ def _add_strengths(
                     for y in range(_BLOCK):
                         for x in range(_BLOCK):
                             total += abs(term[np.uint64(corner + y * width + x)])
-                    if total > 1e-10 * abs(values[corner]) + 1e-300:
+                    if total > flat[patch]:
                         terms += 1
-                        gain = _BLOCK * _BLOCK / total
+                        gain = _BLOCK * _BLOCK / (total + 1e-300)
                         for y in range(_BLOCK):
                             for x in range(_BLOCK):
                                 at = np.uint64(corner + y * width + x)

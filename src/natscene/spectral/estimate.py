@@ -107,6 +107,8 @@ def measure_plane(
     check_weighting(weighting)
     if not isinstance(detrend, bool | np.bool_):
         raise InputError(f"detrend must be True or False, not {detrend!r}")
+    if max(image.summary.high, -image.summary.low) > 1e300 or image.summary.sd < 1e-300:
+        raise InputError("the values are at the limit of floating point; rescale the image")
     may_pad = window is not None and not fits_shape(calibration, image.shape)
     grid = Grid.of(image.shape, image.spacing, pad=may_pad)
     rings = choose_band(grid, band=band, cycles=cycles)

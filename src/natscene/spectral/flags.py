@@ -11,5 +11,5 @@ FLAG_MEANINGS = {
     "too_few_pixels": "The gaps leave too little of the band to estimate it.",
     "no_break": "One power law describes the band, so there is no scale break.",
     "skipped": "Some images of the set were left out; skipped names each and says why.",
-    "few_images": "The set is too small: a spread is undefined, or the mean spectrum fits too well.",
+    "few_images": "Too few images: a spread is undefined, or the mean spectrum fits too well.",
 }

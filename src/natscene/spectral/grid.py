@@ -41,7 +41,7 @@ class Grid(NamedTuple):
     @property
     def cell_area(self) -> float:
         """The area of one frequency cell, in (cycles per unit)²."""
-        return 1 / (self.padded[0] * self.spacing[0] * self.padded[1] * self.spacing[1])
+        return 1 / (self.padded[0] * self.spacing[0]) / (self.padded[1] * self.spacing[1])
 
     @property
     def fx(self) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The figures of one image's spectrum."""
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,6 +15,12 @@ if TYPE_CHECKING:
     from natscene.spectral.orientation import Oriented
     from natscene.spectral.result import Spectrum
 
+_LEGEND: dict[str, Any] = {
+    "frameon": False,
+    "loc": "lower left",
+    "fontsize": "small",
+    "handlelength": 1,
+}
 _PICTURE_SIDE = 384
 _PICTURE_DECADES = 12
 
@@ -27,7 +33,7 @@ def plot_rings(spectrum: "Spectrum", ax: Axes | None) -> Axes:
         inside, (low, high) = spectrum.in_band, spectrum.alpha_ci
         label = f"α = {spectrum.alpha:.2f} ({low:.2f} to {high:.2f})"
         ax.plot(spectrum.frequency[inside], spectrum.fitted_power[inside], COLOURS[1], label=label)
-    ax.legend(frameon=False)
+    ax.legend(**_LEGEND)
     return ax
 
 
@@ -41,7 +47,7 @@ def plot_break(found: "ScaleBreak", ax: Axes | None) -> Axes:
         ax.axvline(found.frequency, color=GREY, linestyle=":", label=scale)
     if not math.isnan(found.alpha_below):
         ax.plot(found.ring_frequency, found.fitted_power, COLOURS[1], label=label)
-    ax.legend(frameon=False)
+    ax.legend(**_LEGEND)
     return ax
 
 
