@@ -64,7 +64,7 @@ def multiscaling(
         float(fits.beta[0]), float(fits.tau2[0]), fits.beta[len(tables) :], fits.tau2[len(tables) :]
     )
     tails = difference_tails(image, gain)
-    share = _edge_share(image, fields, blocks, scales, measured, gain)
+    share = _edge_share(image, fields, blocks, tables[0], scales, measured, gain)
     own = raised({"one_edge": share > 0.5, "small_image": scales.max() > quarter})
     flags = image.flags | tails.flags | own
     return Multiscaling(
@@ -79,6 +79,7 @@ def _edge_share(
     image: Image,
     fields: tuple[Field, ...],
     blocks: BlockSums,
+    whole: np.ndarray,
     scales: np.ndarray,
     orders: np.ndarray,
     gain: float,
@@ -90,8 +91,5 @@ def _edge_share(
     local = block_sums(
         image.pixels[patch], fields, scales[[row]], orders[[column]], gain=gain, gaps=image.has_gaps
     )
-    with np.errstate(divide="ignore", invalid="ignore"):
-        log_counts = np.log(blocks.counts[:, :, row].sum(axis=0))
-        part = np.logaddexp.reduce(local.log_totals()[:, 0, 0] - log_counts)
-        whole = np.logaddexp.reduce(blocks.log_totals()[:, row, column] - log_counts)
-        return min(math.exp(part - whole), 1.0)
+    part = local.log_moments(blocks.counts[:, :, [row]].sum(axis=0))
+    return min(math.exp(float(mean_of_directions(part)[0, 0]) - float(whole[row, column])), 1.0)

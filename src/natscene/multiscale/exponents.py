@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from natscene.core.kernels import kernel
+from natscene.core.kernels import bare_kernel
 from natscene.multiscale.log_poisson import fit_beta
 
 _FLAT = 1e-7
@@ -65,7 +65,7 @@ def weighted_sums(weights: np.ndarray, parts: np.ndarray) -> np.ndarray:
     return sums.reshape(len(weights), *parts.shape[1:])
 
 
-@kernel
+@bare_kernel
 def _add_weighted(weights: np.ndarray, parts: np.ndarray, sums: np.ndarray) -> None:
     for row in range(len(weights)):
         for part in range(len(parts)):

@@ -27,17 +27,13 @@ def jackknife_intervals(
 
     D∞ is far from linear in β, so its interval is its range over the ellipse of (β, τ₂).
     """
-    blocks = len(betas)
-    if blocks < _LEAST_BLOCKS:
+    if len(betas) < _LEAST_BLOCKS:
         return Intervals()
-    reach = _student_quantile(blocks - 1) * math.sqrt((blocks - 1) / blocks)
-    beta_shifts = reach * (betas - betas.sum() / blocks)
-    tau2_shifts = reach * (tau2s - tau2s.sum() / blocks)
-    beta_error, tau2_error = math.hypot(*beta_shifts.tolist()), math.hypot(*tau2_shifts.tolist())
+    (beta_error, beta_pattern), (tau2_error, tau2_pattern) = _error(betas), _error(tau2s)
     tau2_ci = tau2 - tau2_error, tau2 + tau2_error
     if math.isnan(beta + beta_error):
         return Intervals(tau2=tau2_ci)
-    correlation = (beta_shifts * tau2_shifts).sum() / (beta_error * tau2_error or 1)
+    correlation = sum(a * b for a, b in zip(beta_pattern, tau2_pattern, strict=True))
     lag = complex(correlation, math.sqrt(max(1 - correlation**2, 0)))
     dimensions = _dimensions(
         np.append(np.maximum(beta + beta_error * _CIRCLE.real, 0), beta),
@@ -56,6 +52,20 @@ def percentile_intervals(beta: float, betas: np.ndarray, tau2s: np.ndarray) -> I
     return Intervals(_central(betas), _central(tau2s), d_inf_ci)
 
 
+def _error(fits: np.ndarray) -> tuple[float, list[float]]:
+    """Half an interval's width, and the unit vector of the blocks' influences.
+
+    Where a few blocks decide the variance it is itself uncertain, so it gets few degrees of
+    freedom (Satterthwaite's rule).
+    """
+    blocks, shifts = len(fits), (fits - fits.sum() / len(fits)).tolist()
+    length = math.hypot(*shifts)
+    pattern = [shift / (length or 1) for shift in shifts]
+    unevenness = sum(share**4 for share in pattern) - 1 / blocks
+    degrees = max(2 / max(2 / (blocks - 1), unevenness), _LEAST_BLOCKS - 1)
+    return _student_quantile(degrees) * math.sqrt((blocks - 1) / blocks) * length, pattern
+
+
 def _dimensions(betas: np.ndarray, tau2s: np.ndarray) -> np.ndarray:
     """D∞, which runs off to infinity as β reaches 1."""
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -69,7 +79,7 @@ def _central(values: np.ndarray) -> Interval:
     return float(ranked[outside]), float(ranked[-1 - outside])
 
 
-def _student_quantile(degrees: int) -> float:
+def _student_quantile(degrees: float) -> float:
     """Student's 97.5% point by Fisher's expansion: within 0.2% from 3 degrees of freedom."""
     return (
         1.95996 + 2.37227 / degrees + 2.8225 / degrees**2 + 2.556 / degrees**3 + 1.59 / degrees**4

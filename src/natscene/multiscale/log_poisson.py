@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from natscene.core.kernels import kernel
+from natscene.core.kernels import bare_kernel
 
 BETA_LIMIT = 2.0
 _GRID = np.linspace(0.0, BETA_LIMIT, 101)
@@ -58,7 +58,7 @@ def modulation_rate(beta: float, tau2: float) -> float:
     return -tau2 / (1 - beta) ** 2 if beta < 1 else math.nan
 
 
-@kernel
+@bare_kernel
 def _law(order: float, beta: float) -> tuple[float, float]:
     """ρ_β(p) and its derivative in β."""
     shift = beta - 1
@@ -79,14 +79,14 @@ def _law(order: float, beta: float) -> tuple[float, float]:
     return value, slope
 
 
-@kernel
+@bare_kernel
 def _tabulate(orders: np.ndarray, betas: np.ndarray, table: np.ndarray) -> None:
     for row in range(betas.size):
         for column in range(orders.size):
             table[row, column] = _law(orders[column], betas[row])[0]
 
 
-@kernel
+@bare_kernel
 def _fit_rows(
     orders: np.ndarray,
     rho: np.ndarray,
@@ -110,7 +110,7 @@ def _fit_rows(
         beta[row], chi2[row] = _refine(orders, rho[row], weights, low, grid[best], high)
 
 
-@kernel
+@bare_kernel
 def _refine(
     orders: np.ndarray, rho: np.ndarray, weights: np.ndarray, low: float, beta: float, high: float
 ) -> tuple[float, float]:

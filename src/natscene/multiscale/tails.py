@@ -5,45 +5,67 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from natscene.core.kernels import kernel
+from natscene.core.kernels import bare_kernel
+from natscene.core.summary import for_kernel
 from natscene.core.threads import map_threads, strips
 from natscene.image import Image
 
 GAUSSIAN_KURTOSIS = 3.5
+QUANTISED_STEPS = 3
+_DECODED_NOISE_KURTOSIS = 8
+"""Decoding gives Gaussian grey levels heavier tails, but not this heavy."""
+_DISPLAY_GAMMA = 2.2
 _STRIP_PIXELS = 1 << 18
 
 
 @dataclass(frozen=True)
 class Tails:
+    """What the differences between neighbouring pixels say of an image."""
+
     kurtosis: float
-    """Of differences between neighbours, as the mean of the two directions; 3 for a Gaussian."""
+    """The mean of the two directions' kurtoses; 3 for a Gaussian field."""
     flags: frozenset[str]
     """``gaussian`` and ``quantised``, where they apply."""
 
 
 def difference_tails(image: Image, gain: float) -> Tails:
-    """Whether anything but rounding makes the differences heavier-tailed than a Gaussian's."""
-    height, width = image.shape
-
-    def strip_sums(strip: slice) -> np.ndarray:
-        pixels, sums = image.rows(slice(strip.start, strip.stop + 1)), np.zeros((2, 5))
-        _difference_sums(pixels, strip.stop - strip.start, gain, sums)
-        return sums
-
-    sums = np.sum(map_threads(strip_sums, strips(height, max(1, _STRIP_PIXELS // width))), axis=0)
-    spreads = [spread for row in sums.tolist() if (spread := _central_moments(*row))]
-    if not spreads:
-        return Tails(math.nan, frozenset())
-    kurtosis = sum(fourth / second**2 for second, fourth in spreads) / len(spreads)
-    step_squared = 12 * image.rounding_variance * (image.summary.sd * gain) ** 2
+    """Whether anything but rounding or decoding makes the tails heavier than a Gaussian's."""
+    kurtosis, large_difference = _shape_of_differences(image.pixels, gain)
+    step = math.sqrt(12 * image.rounding_variance) * (image.summary.sd * gain)
     raised = {
-        "gaussian": kurtosis < GAUSSIAN_KURTOSIS,
-        "quantised": all(fourth / second < 4 * step_squared for second, fourth in spreads),
+        "gaussian": kurtosis < GAUSSIAN_KURTOSIS or _is_decoded_noise(image, gain, kurtosis),
+        "quantised": large_difference < QUANTISED_STEPS * step,
     }
     return Tails(kurtosis, frozenset(flag for flag, is_raised in raised.items() if is_raised))
 
 
-def _central_moments(count: float, *sums: float) -> tuple[float, float] | None:
+def _is_decoded_noise(image: Image, gain: float, kurtosis: float) -> bool:
+    """Noise that was saved as a picture is Gaussian in its grey levels, not in its light."""
+    if image.encoding == "linear" or not kurtosis < _DECODED_NOISE_KURTOSIS:
+        return False
+    stride = math.isqrt(image.pixels.size // _STRIP_PIXELS) or 1
+    light = np.abs(image.pixels[::stride, ::stride] * np.float64(gain)).astype(np.float32)
+    return _shape_of_differences(light ** (1 / _DISPLAY_GAMMA), 1.0)[0] < GAUSSIAN_KURTOSIS
+
+
+def _shape_of_differences(pixels: np.ndarray, gain: float) -> tuple[float, float]:
+    """Their kurtosis, and ``√(⟨d⁴⟩/⟨d²⟩)``: the size of those that carry their variance."""
+
+    def strip_sums(strip: slice) -> np.ndarray:
+        rows, sums = for_kernel(pixels[strip.start : strip.stop + 1]), np.zeros((2, 5))
+        _difference_sums(rows, strip.stop - strip.start, gain, sums)
+        return sums
+
+    parts = map_threads(strip_sums, strips(len(pixels), max(1, _STRIP_PIXELS // pixels.shape[1])))
+    spreads = [spread for row in sum(parts[1:], parts[0]).tolist() if (spread := _central(*row))]
+    if not spreads:
+        return math.nan, math.nan
+    kurtosis = sum(fourth / second**2 for second, fourth in spreads) / len(spreads)
+    return kurtosis, math.sqrt(max(abs(fourth) / second for second, fourth in spreads))
+
+
+def _central(count: float, *sums: float) -> tuple[float, float] | None:
+    """The second and fourth central moments, unless the differences are all the same."""
     m1, m2, m3, m4 = (total / max(count, 1) for total in sums)
     variance = m2 - m1**2
     if variance <= max(1e-6 * m2, 1e-150):
@@ -51,7 +73,7 @@ def _central_moments(count: float, *sums: float) -> tuple[float, float] | None:
     return variance, m4 - 4 * m1 * m3 + 6 * m1**2 * m2 - 3 * m1**4
 
 
-@kernel
+@bare_kernel
 def _difference_sums(pixels: np.ndarray, rows: int, gain: float, sums: np.ndarray) -> None:
     for y in range(rows):
         for down in range(min(2, len(pixels) - y)):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from natscene.core.errors import InputError
-from natscene.core.kernels import kernel
+from natscene.core.kernels import bare_kernel
 from natscene.image import Image
 
 
@@ -82,7 +82,7 @@ def unit_gain(image: Image) -> float:
     return math.ldexp(1.0, min(-exponent, 1023))
 
 
-@kernel
+@bare_kernel
 def _squared_differences(
     pixels: np.ndarray, first: int, down: int, right: int, gain: float, out: np.ndarray
 ) -> None:
@@ -93,7 +93,7 @@ def _squared_differences(
             row[x] = difference * difference
 
 
-@kernel
+@bare_kernel
 def _gradient_modulus(pixels: np.ndarray, first: int, gain: float, out: np.ndarray) -> None:
     for y in range(out.shape[0]):
         above, here, below = pixels[y, first:], pixels[y + 1, first:], pixels[y + 2, first:]

@@ -1,9 +1,11 @@
 """Sums of powers of window sums, over one tile of samples at a time.
 
-No window is a difference of running sums, so none is lost beside a bright edge, an empty one is
-exactly 0, and one that touches a missing sample is NaN. A *record* is the count of valid windows
-followed by a total for each order: plain sums of the powers 1 to 7 when ``orders`` is None, and
-otherwise logs of the sums. These kernels share a file because Numba's cache watches only one.
+A window that touches a missing sample is NaN or negative. Each scale has a *record*: the count
+of its valid windows, its highest and its lowest window, and a sum for each order. When ``orders``
+is None the sums are of the powers 1, 2, …; otherwise they are relative to the highest window (the
+lowest, for negative orders), so that none overflows.
+
+These kernels call each other, so they share a file: Numba's cache watches only one.
 """
 
 import math
@@ -11,148 +13,126 @@ import math
 import numpy as np
 from numpy import ndarray
 
-from natscene.core.kernels import inlined, kernel
+from natscene.core.kernels import bare_kernel, inlined
 
-WHOLE_ORDERS = 7
+COUNT, HIGHEST, LOWEST, SUMS = range(4)
+WHOLE_ORDERS = 7, 10
+"""The lengths of the records that need no ``orders``."""
 CHUNK = 2048
 """Windows held at once: with their samples, they fill a level-1 cache."""
 
-_ATANH = tuple(2 / math.log(2) / degree for degree in range(15, 0, -2))
-_EXP2 = tuple(math.log(2) ** degree / math.factorial(degree) for degree in range(10, -1, -1))
+_ATANH = tuple(2 / math.log(2) / degree for degree in range(13, 0, -2))
+_EXP2 = tuple(math.log(2) ** degree / math.factorial(degree) for degree in range(9, -1, -1))
 _ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 
 
-@kernel
+@bare_kernel
 def line_powers(
-    samples: ndarray, along: int, across: int, length: int, lines: int, rows: int,
-    scales: ndarray, orders: ndarray | None, gaps: bool, records: ndarray, peak: ndarray,
-    work: ndarray,
+    samples: ndarray, width: int, vertical: bool, side: int, scales: ndarray,
+    orders: ndarray | None, gaps: bool, records: ndarray, peak: ndarray, work: ndarray,
 ) -> None:  # fmt: skip
-    """Add the windows that start in the first ``rows`` of ``length`` samples of ``lines`` lines.
+    """Add to ``records[tile, scale]`` the lines that start in a row of tiles of flat ``samples``.
 
-    ``along`` and ``across`` are strides in the flat ``samples``. Several lines are interleaved,
-    so that growing all their windows by one sample is one loop over contiguous memory.
+    Several lines are interleaved, so that growing all their windows by a sample is one contiguous
+    loop. Nothing is subtracted, so no window is lost beside a bright edge.
     """
     panel, sums, scratch = work[0], work[1], work[2:]
-    most = max(CHUNK // rows // 8, 1) * 8
-    for first in range(0, lines, most):
-        lanes = min(most, lines - first)
-        _gather(samples[first * across :], along, across, length, lanes, panel)
-        for index in range(rows * lanes):
-            sums[index] = 0.0
-        grown = 0
-        for step in range(scales.size):
-            scale = scales[step]
-            if scale > length:
-                break
-            windows = sums[: min(rows, length - scale + 1) * lanes]
-            if scale - grown > 1:
-                _add_run(windows, panel[grown * lanes :], scale - grown - 1, lanes, scratch)
-            _add_powers(windows, panel[(scale - 1) * lanes :], orders, gaps, records[step], scratch)
-            if step == 0:
-                _note_peak(windows, lanes, along, across, first * across, peak)
-            grown = scale
+    along, across = (width, 1) if vertical else (1, width)
+    height, most = samples.size // width, max(CHUNK // side // 8, 1) * 8
+    for tile in range(len(records)):
+        left = tile * side
+        length, lines = (height, width - left) if vertical else (width - left, height)
+        length, lines = min(length, side + scales[-1] - 1), min(lines, side)
+        for first in range(0, lines, most):
+            origin, lanes, grown = left + first * across, min(most, lines - first), 0
+            for row in range(length):
+                for lane in range(lanes):
+                    sample = samples[np.uintp(origin + row * along + lane * across)]
+                    panel[np.uintp(row * lanes + lane)] = sample
+            for step, scale in enumerate(scales):
+                if scale > length:
+                    break
+                windows, terms = (
+                    sums[: min(side, length - scale + 1) * lanes],
+                    panel[grown * lanes :],
+                )
+                if step == 0 or scale - grown > 1:
+                    _add_run(windows, step > 0, terms, scale - grown - 1, lanes, scratch)
+                last, grown = panel[(scale - 1) * lanes :], scale
+                _add_powers(windows, last, orders, gaps, records[tile, step], scratch)
+                if step == 0:
+                    _note_peak(windows, lanes, along, across, origin, peak)
 
 
-@kernel
+@bare_kernel
 def box_powers(
-    samples: ndarray, height: int, width: int, rows: int, columns: int,
-    scales: ndarray, orders: ndarray | None, gaps: bool, records: ndarray, peak: ndarray,
-    boxes: ndarray, work: ndarray,
+    tables: ndarray, height: int, width: int, pitch: int, side: int, scales: ndarray,
+    orders: ndarray | None, gaps: bool, records: ndarray, peak: ndarray, work: ndarray,
 ) -> None:  # fmt: skip
-    """Add the boxes that start in the first ``rows`` x ``columns`` of the flat ``samples``."""
-    older, newer, sums, scratch = boxes[0], boxes[1], work[1], work[2:]
-    for step in range(scales.size):
-        scale = scales[step]
-        if scale > min(height, width):
-            break
-        if step > 1 and scales[step - 2] == scale - 2:
-            older = older[width + 1 :]
-            _grow_boxes(older, newer, samples, height, width, scale)
-        else:
-            older = boxes[step % 2]
-            _sum_boxes(older, samples, height, width, scale, work)
-        older, newer = newer, older
-        down, lanes = min(rows, height - scale + 1), min(columns, width - scale + 1)
-        most = max(CHUNK // lanes, 1)
-        for first in range(0, down, most):
-            count = min(most, down - first)
-            _gather(newer[first * width :], width, 1, count, lanes, sums)
-            _add_powers(sums[: count * lanes], None, orders, gaps, records[step], scratch)
-            if step == 0:
-                _note_peak(sums[: count * lanes], lanes, width, 1, first * width, peak)
+    """As `line_powers`, for boxes, from the `summed_areas` of ``height`` x ``width`` samples."""
+    sums, scratch, most = work[1], work[2:], max(CHUNK // 2 // side, 1)
+    for tile in range(len(records)):
+        left = tile * side
+        for top in range(0, side, most):
+            for step, scale in enumerate(scales):
+                rows = min(most, side - top, height - scale + 1 - top)
+                lanes = min(side, width - scale + 1 - left)
+                if min(rows, lanes) < 1:
+                    break
+                windows, corner = sums[: rows * lanes], top * pitch + left
+                if orders is None and step > 0 and not gaps:  # Quicker for never being stored.
+                    for row in range(rows):
+                        above = tables[0, corner + row * pitch :]
+                        below = above[scale * pitch :]
+                        others = above[scale:], below, below[scale:]
+                        _add_whole_powers(above[:lanes], None, others, gaps, records[tile, step])
+                    continue
+                for part in range(len(tables)):
+                    _add_boxes(windows, part > 0, tables[part, corner:], lanes, pitch, scale)
+                _add_powers(windows, None, orders, gaps, records[tile, step], scratch)
+                if step == 0:
+                    _note_peak(windows, lanes, width, np.intp(1), top * width + left, peak)
 
 
-@kernel
-def _gather(
-    source: ndarray, along: int, across: int, length: int, lanes: int, out: ndarray
+@bare_kernel
+def _add_run(
+    out: ndarray, keep: bool, terms: ndarray, count: int, stride: int, scratch: ndarray
 ) -> None:
-    for row in range(length):
-        for lane in range(lanes):
-            out[np.uintp(row * lanes + lane)] = source[np.uintp(row * along + lane * across)]
+    """``Σ terms[i + k·stride]`` over ``k < count``, added to ``out[i]`` if ``keep``.
 
-
-@kernel
-def _add(out: ndarray, terms: ndarray) -> None:
-    for index in range(out.size):
-        out[index] += terms[index]
-
-
-@kernel
-def _add_run(out: ndarray, terms: ndarray, count: int, stride: int, scratch: ndarray) -> None:
-    """``out[i] += Σ terms[i + k·stride]`` over ``k < count``, in log₂(count) doublings."""
-    span, turn = stride, 0
-    while True:
-        if count & 1:
-            _add(out, terms)
-            terms = terms[span:]
-        count >>= 1
-        if count == 0:
-            return
-        doubled, beyond = scratch[turn], terms[span:]
-        for index in range(out.size + (count - 1) * 2 * span):
-            doubled[index] = terms[index] + beyond[index]
-        terms, span, turn = doubled, 2 * span, 1 - turn
-
-
-@kernel
-def _sum_boxes(
-    out: ndarray, samples: ndarray, height: int, width: int, side: int, work: ndarray
-) -> None:
-    """Boxes from scratch. A column's sum is the end of one band of rows and the start of the next."""
-    column, start = work[0, :width], work[1, :width]
-    for y in range(height - 1, -1, -1):
-        _gather(samples[y * width :], 0, 1, 1, width, out[y * width :])
-        if (y + 1) % side and y + 1 < height:
-            _add(out[y * width : (y + 1) * width], out[(y + 1) * width :])
-    for y in range(height - side + 1):
-        if y % side:
-            _add(start, samples[(y + side - 1) * width :])
-        row = out[y * width : (y + 1) * width]
-        for x in range(width):
-            start[x] = start[x] if y % side else 0.0
-            column[x], row[x] = row[x] + start[x], 0.0
-        _add_run(row[: width - side + 1], column, side, 1, work[2:])
-
-
-@kernel
-def _grow_boxes(
-    inner: ndarray, smaller: ndarray, samples: ndarray, height: int, width: int, side: int
-) -> None:
-    """Turn each box of ``side − 2`` into the box around it: two of ``side − 1`` and two corners.
-
-    The overlap that is subtracted lies inside the new box, so nothing large cancels.
+    Long runs are halved by adding their terms in pairs, so the cost grows as log(count).
     """
-    opposite, right, below = (
-        smaller[width + 1 :],
-        samples[side - 1 :],
-        samples[(side - 1) * width :],
-    )
-    for i in range((height - side) * width + width - side + 1):
-        inner[i] = smaller[i] + opposite[i] - inner[i] + right[i] + below[i]
+    turn = 0
+    while count or not keep:
+        taken = count & 1 if count > 12 else min(count, 4)
+        if taken or not keep:
+            a, b, c, d = terms, terms[stride:], terms[2 * stride :], terms[3 * stride :]
+            for i in range(out.size):
+                total = out[i] if keep else 0.0
+                total += a[i] if taken > 0 else 0.0
+                total += b[i] if taken > 1 else 0.0
+                total += c[i] if taken > 2 else 0.0
+                out[i] = total + (d[i] if taken > 3 else 0.0)
+            keep, terms, count = True, terms[taken * stride :], count - taken
+        if count > 12:
+            pairs, beyond, count = scratch[turn], terms[stride:], count // 2
+            for i in range(out.size + (count - 1) * 2 * stride):
+                pairs[i] = terms[i] + beyond[i]
+            terms, stride, turn = pairs, 2 * stride, 1 - turn
 
 
-@kernel
+@bare_kernel
+def _add_boxes(out: ndarray, keep: bool, table: ndarray, lanes: int, pitch: int, side: int) -> None:
+    right, down = np.uintp(side), np.uintp(side * pitch)
+    for row in range(out.size // lanes):
+        for lane in range(lanes):
+            at, i = np.uintp(row * pitch + lane), np.uintp(row * lanes + lane)
+            box = table[at + down + right] - table[at + down] - table[at + right] + table[at]
+            # Testing the box stops the compiler from adding its large corners to out one by one.
+            out[i] = (out[i] + box if box else out[i]) if keep else box
+
+
+@bare_kernel
 def _note_peak(
     sums: ndarray, lanes: int, along: int, across: int, start: int, peak: ndarray
 ) -> None:
@@ -165,90 +145,120 @@ def _note_peak(
             peak[0], peak[1] = sums[index], start + index // lanes * along + index % lanes * across
 
 
-@kernel
+@bare_kernel
 def _add_powers(
     sums: ndarray, last: ndarray | None, orders: ndarray | None, gaps: bool, record: ndarray,
     scratch: ndarray,
 ) -> None:  # fmt: skip
     """Complete the windows with their ``last`` samples, and add their powers to ``record``."""
     if orders is None:
-        missing, m1, m2, m3, m4, m5, m6, m7 = 0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
-        for index in range(sums.size):
-            x = sums[index]
-            if last is not None:
-                sums[index] = x = x + last[index]
-            if gaps:
-                missing += x != x
-                x = x if x > 0 else 0.0
-            x2 = x * x
-            x3, x4 = x2 * x, x2 * x2
-            m1, m2, m3, m4 = m1 + x, m2 + x2, m3 + x3, m4 + x4
-            m5, m6, m7 = m5 + x2 * x3, m6 + x3 * x3, m7 + x3 * x4
-        for slot, total in enumerate((float(sums.size - missing), m1, m2, m3, m4, m5, m6, m7)):
-            record[slot] += total
+        _add_whole_powers(sums, last, None, gaps, record)
     if orders is not None:
-        if last is not None:
-            _add(sums, last)
+        _note_extremes(sums, last, orders, record)
         _add_any_powers(sums, orders, record, scratch)
 
 
-@kernel
-def _add_any_powers(sums: ndarray, orders: ndarray, record: ndarray, scratch: ndarray) -> None:
-    """Orders run away from 0, first one sign and then the other; each builds on the one before.
-
-    Windows are taken relative to the highest (for negative orders, the lowest), so no power
-    overflows, and the term that matters most is 1.
-    """
-    count, lowest, highest = _extremes(sums)
-    record[0] += count
-    ratio, factor, power = scratch[0, : sums.size], scratch[1, : sums.size], scratch[2, : sums.size]
-    reached, stride, total = 0.0, 0.0, 0.0
-    for slot in range(orders.size if count else 0):
-        order = orders[slot]
-        unit = highest if order > 0 else lowest
-        if unit == 0:
-            record[slot + 1] = record[slot + 1] if order > 0 else math.inf
-            continue
-        if order * reached <= 0:
-            reached, stride = 0.0, math.inf
-            for i in range(sums.size):
-                share = (sums[i] if order > 0 else unit) / (unit if order > 0 else sums[i])
-                ratio[i], power[i] = share if share > 0 else 0.0, 1.0
-        distance = abs(order - reached)
-        repeats = round(distance / stride)
-        if not (0 < repeats <= 4 and abs(repeats * stride - distance) < 1e-13):
-            repeats, stride = 1, distance
-            _raise(ratio, stride, factor)
-        for _ in range(repeats):
-            total = 0.0
-            for i in range(sums.size):
-                power[i] *= factor[i]
-                total += power[i]
-        reached = order
-        record[slot + 1] = np.logaddexp(record[slot + 1], math.log(total) + order * math.log(unit))
-
-
-@kernel
-def _extremes(sums: ndarray) -> tuple[int, float, float]:
-    """Non-negative floats are ordered as their bits are, and comparing those vectorises."""
-    count, lowest, highest = 0, 2**63 - 1, 0
+@bare_kernel
+def _add_whole_powers(
+    sums: ndarray,
+    last: ndarray | None,
+    corners: tuple[ndarray, ...] | None,
+    gaps: bool,
+    record: ndarray,
+) -> None:
+    """Seven powers take three multiplications and three fused ones, and stay in registers."""
+    missing, past_seven = 0, record.size > SUMS + 7
+    m1 = m2 = m3 = m4 = m5 = m6 = m7 = m8 = m9 = m10 = 0.0
     for index in range(sums.size):
-        valid, bits = sums[index] == sums[index], np.float64(abs(sums[index])).view(np.int64)
-        count += valid
-        lowest, highest = min(lowest, bits), max(highest, bits if valid else 0)
-    return count, np.int64(lowest).view(np.float64), np.int64(highest).view(np.float64)
+        x = sums[index]
+        if last is not None:
+            sums[index] = x = x + last[index]
+        if corners is not None:
+            x = corners[2][index] - corners[1][index] - corners[0][index] + x
+        if gaps:
+            missing += not x >= 0
+            x = x if x > 0 else 0.0
+        x2 = x * x
+        x3, x4 = x2 * x, x2 * x2
+        m1, m2, m3, m4 = m1 + x, m2 + x2, m3 + x3, m4 + x4
+        m5, m6, m7 = m5 + x2 * x3, m6 + x3 * x3, m7 + x3 * x4
+        if past_seven:
+            x5 = x4 * x
+            m8, m9, m10 = m8 + x4 * x4, m9 + x4 * x5, m10 + x5 * x5
+    record[COUNT] += sums.size - missing
+    totals = m1, m2, m3, m4, m5, m6, m7, m8, m9, m10
+    for slot in range(record.size - SUMS):
+        record[SUMS + slot] += totals[slot]
 
 
-@kernel
-def _raise(ratio: ndarray, exponent: float, out: ndarray) -> None:
-    """``ratio ** exponent`` on [0, 1], to 1e-12. The C library's ``pow`` does not vectorise."""
-    for i in range(ratio.size):
-        if exponent == 1:
-            out[i] = ratio[i]
-        elif exponent == 0.5:
-            out[i] = math.sqrt(ratio[i])
+@bare_kernel
+def _note_extremes(sums: ndarray, last: ndarray | None, orders: ndarray, record: ndarray) -> None:
+    """Non-negative floats are ordered as their bits are, and comparing those vectorises."""
+    count, none = 0, np.float64(math.inf).view(np.int64)
+    low, high = none, 0
+    for index in range(sums.size):
+        x = sums[index]
+        if last is not None:
+            sums[index] = x = x + last[index]
+        bits = np.float64(abs(x)).view(np.int64)
+        count += x >= 0
+        low, high = min(low, bits if x >= 0 else none), max(high, bits if x >= 0 else 0)
+    highest = max(np.int64(high).view(np.float64), record[HIGHEST])
+    lowest = min(np.int64(low).view(np.float64), record[LOWEST])
+    for slot in range(orders.size):
+        old, new = (record[HIGHEST], highest) if orders[slot] > 0 else (record[LOWEST], lowest)
+        if old != new:
+            record[SUMS + slot] *= (old / new) ** orders[slot]
+    record[COUNT], record[HIGHEST], record[LOWEST] = record[COUNT] + count, highest, lowest
+
+
+@bare_kernel
+def _add_any_powers(sums: ndarray, orders: ndarray, record: ndarray, scratch: ndarray) -> None:
+    """Orders run away from 0, one sign and then the other. Multiples of the first cost least."""
+    logs, first, power = scratch[0, : sums.size], scratch[1], scratch[2]
+    reached, stride, total = 0.0, 0.0, 0.0
+    for slot in range(orders.size):
+        order = orders[slot]
+        if order * reached <= 0:
+            unit, stride = _log2(record[HIGHEST] if order > 0 else record[LOWEST]), order
+            for i in range(sums.size):
+                logs[i] = _log2(sums[i]) - unit if sums[i] > 0 else -1e300 / order
+            total = _exponentials(logs, order, first)
+            for i in range(sums.size):
+                power[i] = first[i]
         else:
-            out[i] = _exp2(exponent * _log2(ratio[i])) if ratio[i] > 0 else 0.0
+            repeats = np.rint((order - reached) / stride)
+            if 0 < repeats <= 4 and abs(reached + repeats * stride - order) < 1e-13:
+                for _ in range(int(repeats)):
+                    total = _multiply(power[: sums.size], first)
+            else:
+                total = _exponentials(logs, order, power)
+        record[SUMS + slot] += total
+        reached = order
+
+
+@bare_kernel
+def _multiply(out: ndarray, factor: ndarray) -> float:
+    total = 0.0
+    for i in range(out.size):
+        out[i] *= factor[i]
+        total += out[i]
+    return total
+
+
+@bare_kernel
+def _exponentials(logs: ndarray, order: float, out: ndarray) -> float:
+    """``2 ** (order·logs)`` to 1e-11, and its sum. The C library's ``exp`` does not vectorise."""
+    total = 0.0
+    for i in range(logs.size):
+        x = order * logs[i]
+        x = x if x > -1023 else -1023.0
+        whole, series = np.rint(x), 0.0
+        for coefficient in _EXP2:
+            series = series * (x - whole) + coefficient
+        out[i] = series * np.int64(np.int64(np.int32(whole) + 1023) << 52).view(np.float64)
+        total += out[i]
+    return total
 
 
 @inlined
@@ -256,18 +266,7 @@ def _log2(x: float) -> float:
     bits = np.float64(x).view(np.int64)
     whole = (bits - _ROOT_HALF_BITS) >> 52
     near_one = np.int64(bits - (whole << 52)).view(np.float64)
-    z = (near_one - 1) / (near_one + 1)
-    series = 0.0
+    z, series = (near_one - 1) / (near_one + 1), 0.0
     for coefficient in _ATANH:
         series = series * (z * z) + coefficient
-    return whole + z * series
-
-
-@inlined
-def _exp2(x: float) -> float:
-    x = x if x > -1000 else -1000.0
-    whole = np.rint(x)
-    series = 0.0
-    for coefficient in _EXP2:
-        series = series * (x - whole) + coefficient
-    return series * np.int64((np.int64(np.int32(whole)) + 1023) << 52).view(np.float64)
+    return np.int32(whole) + z * series
