@@ -102,6 +102,15 @@ def from_array(shape):
     )
 
 
+@case("Image.from_array, a model's floats")
+def from_float_array(shape):
+    signal = np.moveaxis(photograph(shape) / np.float32(255), -1, 0).copy()
+    return Race(
+        lambda: ns.Image.from_array(signal, channel_axis=0, encoding="srgb"),
+        {"NumPy": lambda: np.tensordot(WEIGHTS, from_srgb(signal), 1)},
+    )
+
+
 @case("write PNG")
 def write_png(shape):
     light = luminance(photograph(shape)).clip(0, 1).astype(float)

@@ -44,10 +44,12 @@ class Encoding:
 
         Curves are mirrored below zero and colours outside the gamut go negative: nothing clips.
         """
-        size = np.abs(signal)
+        is_signed = not signal.min(initial=0) >= 0
+        size = np.abs(signal) if is_signed else signal
         light = _CURVES[self.curve](size) if isinstance(self.curve, str) else size**self.curve
-        np.copysign(light, signal, out=light)
-        if signal.shape[-1] == 1 or np.allclose(self.primaries, REC709, atol=1e-3):
+        if is_signed:
+            np.copysign(light, signal, out=light)
+        if signal.shape[-1] == 1 or math.dist(self.primaries, REC709) < 1e-3:
             return light
         mixing = xyz_to_rec709(self.primaries[:2]) @ _to_xyz(self.primaries)
         return np.einsum("...j,ij", light, mixing.astype(light.dtype))
@@ -136,7 +138,10 @@ def _xyz(x: float, y: float) -> np.ndarray:
 
 def _srgb(signal: np.ndarray) -> np.ndarray:
     """IEC 61966-2-1."""
-    return np.where(signal <= 0.04045, signal / 12.92, ((signal + 0.055) / 1.055) ** 2.4)
+    light = signal + 0.055
+    light /= 1.055
+    light **= 2.4
+    return np.divide(signal, 12.92, out=light, where=signal <= 0.04045)
 
 
 def _bt709(signal: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 
 from natscene.colour import Encoding
 from natscene.core.kernels import kernel
-from natscene.core.summary import exact_float
+from natscene.core.summary import exact_float, for_kernel
 from natscene.core.threads import map_threads, strips
 from natscene.image.orientation import as_stored, upright
 
@@ -28,14 +28,18 @@ class Decoding:
     def light(self, values: np.ndarray) -> np.ndarray:
         """The linear bands, before they are weighted."""
         bands = values[..., : len(self.weights)].astype(exact_float(values.dtype), copy=False)
+        if self.encoding is None:
+            return bands
         with np.errstate(invalid="ignore", over="ignore"):  # Infinities become gaps later.
-            return bands if self.encoding is None else self.encoding.decode(bands / self.white)
+            return self.encoding.decode(bands if self.white == 1 else bands / self.white)
 
     def plane(self, values: np.ndarray, orientation: int = 1) -> tuple[np.ndarray, np.ndarray]:
         """The upright plane, and where a band that it draws on is at full scale."""
         plane = np.empty(upright(values, orientation).shape[:2], exact_float(values.dtype))
         target, clipped = as_stored(plane, orientation), np.empty(values.shape[:2], bool)
-        fill = self._fill_from_tables if self._has_tables(values.dtype) else self._fill_directly
+        has_tables = self._has_tables(values.dtype)
+        fill = self._fill_from_tables if has_tables else self._fill_directly
+        pixels = _STRIP_PIXELS if has_tables else _STRIP_PIXELS // 8  # That makes temporaries.
 
         def decode(strip: slice) -> None:
             if orientation == 1:
@@ -45,7 +49,7 @@ class Decoding:
                 fill(values[strip], part, clipped[strip])
                 target[strip] = part
 
-        map_threads(decode, strips(len(values), max(32, _STRIP_PIXELS // values.shape[1])))
+        map_threads(decode, strips(len(values), max(32, pixels // values.shape[1])))
         return plane, upright(clipped, orientation)
 
     def _has_tables(self, dtype: np.dtype) -> bool:
@@ -53,10 +57,14 @@ class Decoding:
         return dtype.kind == "u" and dtype.itemsize <= 2 and is_separable
 
     def _fill_from_tables(self, values: np.ndarray, out: np.ndarray, clipped: np.ndarray) -> None:
-        codes = np.require(values, values.dtype.newbyteorder("="), ["C", "A", "W"])
+        if values.flags.c_contiguous:
+            step, bands = values.shape[2], [values.ravel()[at:] for at in range(len(self.weights))]
+        else:  # Most often a plane for each band, which then needs no copy.
+            step, bands = 1, [values[..., at].ravel() for at in range(len(self.weights))]
+        red, green, blue = ([for_kernel(band, band.dtype.type) for band in bands] * 3)[:3]
         tables = _tables(self, 256**values.itemsize)
         tops = tuple(int(self.white) if weight else 1 << 16 for weight in (self.weights * 3)[:3])
-        _look_up(codes.ravel(), codes.shape[2], tables, tops, out.ravel(), clipped.ravel())
+        _look_up((red, green, blue), step, tables, tops, out.ravel(), clipped.ravel())
 
     def _fill_directly(self, values: np.ndarray, out: np.ndarray, clipped: np.ndarray) -> None:
         light = self.light(values)
@@ -80,23 +88,23 @@ def _tables(decoding: Decoding, size: int) -> np.ndarray:
 
 @kernel
 def _look_up(
-    codes: np.ndarray,
-    bands: int,
+    bands: tuple[np.ndarray, np.ndarray, np.ndarray],
+    stride: int,
     tables: np.ndarray,
     tops: tuple[int, ...],
     out: np.ndarray,
     clipped: np.ndarray,
 ) -> None:
-    # Unsigned indices spare the test for negative ones.
-    step, one, two = np.uint64(bands), np.uint64(1), np.uint64(2)
+    reds, greens, blues = bands
+    step = np.uint64(stride)  # Unsigned indices spare the test for negative ones.
     if len(tables) == 1:
         for pixel in range(np.uint64(out.size)):
-            grey = codes[pixel * step]
+            grey = reds[pixel * step]
             out[pixel] = tables[0, grey]
             clipped[pixel] = grey >= tops[0]
         return
     for pixel in range(np.uint64(out.size)):
         at = pixel * step
-        red, green, blue = codes[at], codes[at + one], codes[at + two]
+        red, green, blue = reds[at], greens[at], blues[at]
         out[pixel] = tables[0, red] + tables[1, green] + tables[2, blue]
         clipped[pixel] = (red >= tops[0]) | (green >= tops[1]) | (blue >= tops[2])

@@ -149,3 +149,12 @@ def test_latitude_and_longitude_need_a_spacing(tiff):
     with pytest.raises(ns.InputError, match=r"latitude.*spacing="):
         ns.read(path)
     assert ns.read(path, spacing=(11, 7), unit="km").spacing == (11, 7)
+
+
+@pytest.mark.parametrize("orientation", [3, 6])
+@pytest.mark.parametrize("dtype", ["u2", "f4"])
+def test_an_image_of_many_strips_is_turned_whole(tiff, orientation, dtype):
+    shown = np.random.default_rng(0).integers(0, 65536, (500, 700, 3)).astype(dtype)
+    tags = [(274, "H", 1, orientation)]
+    path = tiff(ref.STORED_AS[orientation](shown), photometric="rgb", extratags=tags)
+    assert ref.error(ns.read(path), shown @ ref.WEIGHTS) < 1e-7

@@ -90,3 +90,9 @@ def test_a_playlist_is_not_followed(tmp_path, saved, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(ns.InputError, match="unsupported"):
         ns.read(saved("b.mkv", b"ffconcat version 1.0\nfile a.mp4\n"))
+
+
+@pytest.mark.parametrize(("suffix", "codec"), [("webm", "libvpx-vp9"), ("mpg", "mpeg2video")])
+def test_other_codecs(tmp_path, suffix, codec):
+    path = film(tmp_path / f"a.{suffix}", SRGB8, codec=codec, qmin=1, qmax=2)
+    assert ref.error(frames(path), GREY) < 0.02

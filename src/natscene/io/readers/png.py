@@ -137,12 +137,13 @@ def _unfilter(lines: np.ndarray, blank: np.ndarray, pixel_bytes: int) -> bool:
             for at in range(one, one + back):
                 line[at] += above[at]
             for at in range(one + back, end):
-                line[at] += _paeth(line[at - back], above[at], above[at - back])
+                left, up, corner = line[at - back], above[at], above[at - back]
+                line[at] += _paeth(np.int64(left), np.int64(up), np.int64(corner))
         elif method:
             for start in range(one, one + back):
-                left, corner = 0, 0
+                left, corner = np.int64(0), np.int64(0)
                 for at in range(start, end, back):
-                    up = above[at]
+                    up = np.int64(above[at])
                     if method == 4:
                         guess = _paeth(left, up, corner)
                     else:
@@ -153,12 +154,12 @@ def _unfilter(lines: np.ndarray, blank: np.ndarray, pixel_bytes: int) -> bool:
 
 
 @inlined
-def _paeth(left: int, up: int, corner: int) -> int:
+def _paeth(left: np.int64, up: np.int64, corner: np.int64) -> np.int64:
     """Whichever of the three is nearest to ``left + up − corner``, without branches."""
-    low, high = np.int64(min(left, up)), np.int64(max(left, up))
-    split = 3 * np.int64(corner) - low - high
-    guess = low if high <= split else np.int64(corner)
-    return int(high if split <= low else guess)
+    low, high = min(left, up), max(left, up)
+    split = 3 * corner - left - up
+    guess = low + ((corner - low) & (split - high) >> 63)
+    return high + ((guess - high) & (low - split) >> 63)
 
 
 def _with_declarations(raster: Raster, chunks: Chunks, options: ReadOptions) -> Raster:
