@@ -21,6 +21,7 @@ from validation.spectrum import print_row
 KINDS = ("scattered", "small blobs", "large blobs", "coast", "lines")
 ALPHAS = (1, 2, 3, 4)
 SHAPE = (256, 256)
+CENTRE = np.s_[126:894, 382:1150]
 
 
 def direction(spectrum):
@@ -73,9 +74,9 @@ def fields(shares=(0.2, 0.5)):
 
 
 def photographs(shares=(0.2, 0.5)):
-    print("Mean error of α ± SD on the whole calibrated photographs")
+    print("Mean error of α ± SD on the central 768 pixels of the calibrated photographs")
     paths = sorted(Path(os.environ["NATSCENE_TEST_DATA"], "vanhateren").glob("*.iml"))
-    images, rng = [np.asarray(ns.read(path)) for path in paths], np.random.default_rng(0)
+    images, rng = [np.asarray(ns.read(path))[CENTRE] for path in paths], np.random.default_rng(0)
     print_row("missing", *KINDS[:4])
     for share in shares:
         errors = (
@@ -120,7 +121,9 @@ def figure():
         label = f"{name}: α = {s.alpha:.2f}"
         graph.loglog(s.frequency[s.in_band], flattened, colour, linewidth=1, label=label)
     graph.set(xlabel="frequency (cycles/pixel)", ylabel="power × frequency³ (value² / pixel)")
-    graph.legend(frameon=False)
+    graph.set_xticks([0.02, 0.05, 0.1, 0.2], ["0.02", "0.05", "0.1", "0.2"])
+    graph.set_xticks([], minor=True)
+    graph.legend(frameon=False, loc="center right", bbox_to_anchor=(1, 0.6))
     drawing.savefig("docs/figures/gaps.png", dpi=80)
 
 

@@ -1,7 +1,8 @@
 """Masks of missing pixels, made without natscene."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
+import scipy.fft
+from scipy.ndimage import fourier_gaussian
 
 from tests.reference.fields import gaussian_field
 
@@ -20,5 +21,6 @@ def missing_pixels(kind, shape, share, rng):
         height = slope + 0.5 * gaussian_field(shape, 3.5, rng, periodic=True)
     else:
         size = {"small blobs": 3, "large blobs": min(shape) / 20}[kind]
-        height = gaussian_filter(rng.standard_normal(shape), size, mode="wrap")
+        white = scipy.fft.rfft2(rng.standard_normal(shape))
+        height = scipy.fft.irfft2(fourier_gaussian(white, size, shape[1]), shape)
     return height < np.quantile(height, share)

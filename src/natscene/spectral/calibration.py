@@ -43,7 +43,7 @@ def measure_point(image: Image, *, radius: int) -> PointSpread:
     pixels = image.pixels
     if min(image.shape) <= 2 * radius + 2 or image.summary.count == 0:
         raise InputError(f"the image needs a border round a patch of radius {radius}")
-    y, x = np.unravel_index(np.argmax(pixels == image.summary.high), image.shape)
+    y, x = divmod(int(np.argmax(pixels == image.summary.high)), image.shape[1])
     if not (radius <= y < image.shape[0] - radius and radius <= x < image.shape[1] - radius):
         raise InputError(f"the brightest point is within {radius} pixels of the border")
     box = np.s_[y - radius : y + radius + 1, x - radius : x + radius + 1]

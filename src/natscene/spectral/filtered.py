@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from numbers import Real
 
 import numpy as np
 import scipy.fft
@@ -83,11 +82,11 @@ class _Fourier:
     """The transform of an image, and the cells that are to be kept."""
 
     def __init__(self, image: Image, limits: tuple, noise: float, periodic: bool) -> None:
-        if not isinstance(noise, Real) or not 0 <= noise < math.inf:
+        if not (isinstance(noise, int | float | np.number) and 0 <= noise < math.inf):
             raise InputError(f"noise must be a standard deviation, at least 0, not {noise!r}")
         self.image, self.sd = image, image.summary.sd
         self.grid = Grid.of(image.shape, image.spacing, pad=False)
-        self.floor = max(2 * min(noise / self.sd, 1e100) ** 2, _RESOLUTION)
+        self.floor = max(2 * min(float(noise) / self.sd, 1e100) ** 2, _RESOLUTION)
         self._rings = 0.0, math.inf
         if any(limit is not None for limit in limits):
             band = choose_band(self.grid, band=limits[0], cycles=limits[1])

@@ -15,8 +15,8 @@ from natscene.spectral.phase import periodic_coefficients, to_pixels
 from natscene.spectral.rings import ring_means, rings_of
 from natscene.spectral.windows import Window, taper
 
-# Squared differences grow by this factor from 2 to 8 pixels apart when α is about 2.7.
-_SMOOTH_GROWTH = 3.0
+# Squared differences grow by these factors from 2 to 8 pixels apart when α is about 2.3 and 2.9.
+_ROUGH_AND_SMOOTH = (2.2, 4.0)
 _SAMPLED_LINES = 128
 _NEGLIGIBLE_SHARE = 2e-4  # Of the window's energy: gaps this small need no correction.
 _FEWEST_PIXELS = MIN_SIDE**2 // 4
@@ -47,7 +47,7 @@ def restore_spectrum(image: Image) -> np.ndarray:
     filled = field.filler.fill(field.values)
     grid = Grid.of(image.shape, image.spacing, pad=False)
     plane = measure_density(as_image(filled), grid, window="hann").plane
-    transfer = measure_transfer(plane, grid, field.filler, _weights("hann", grid), field.seed)
+    transfer = measure_transfer(filled, plane, grid, field.filler, _weights("hann", grid))
     amplitude = np.sqrt(transfer.gain.T)
     amplitude[0, 0] = 1
     # Filtered, the jump across the borders would ring.
@@ -70,15 +70,15 @@ def gap_density(
     field = _Field.of(image, periodic=window is None, detrend_under=weights if detrend else None)
     if not field.values.any():
         return Density(grid, np.zeros(grid.plane_shape), field.mean, image.summary.sd)
-    filled = as_image(field.filler.fill(field.values))
-    density = measure_density(filled, grid, window=window, detrend=detrend)
+    filled = field.filler.fill(field.values)
+    density = measure_density(as_image(filled), grid, window=window, detrend=detrend)
     seen = weights * ~field.missing
     mean = field.mean + field.scale * _total(field.values * seen) / _total(seen)
     density = replace(density, mean=mean, scale=field.scale * density.scale)
     (energy, peak), (seen_energy, seen_peak) = _energy(weights), _energy(seen)
     if seen_energy > (1 - _NEGLIGIBLE_SHARE) * energy:
         return density
-    transfer = measure_transfer(density.plane, grid, field.filler, weights, field.seed)
+    transfer = measure_transfer(filled, density.plane, grid, field.filler, weights)
     factor = _variance_factor(transfer, seen_peak / peak)
     plane = np.multiply(density.plane, transfer.gain, order="C", dtype=density.plane.dtype)
     density = replace(density, plane=plane, variance_factor=factor)
@@ -114,13 +114,10 @@ class _Field:
             offset, spread = _remove_plane(values, missing, detrend_under)
             mean, scale = mean + scale * offset, scale * spread
         values = values.astype(np.float32)
-        stiff = _roughness(values, missing, 8) > _SMOOTH_GROWTH * _roughness(values, missing, 2)
-        return cls(mean, scale, values, missing, Filler(missing, stiff=stiff, periodic=periodic))
-
-    @property
-    def seed(self) -> int:
-        """Taken from the image, so that the probes' errors average out over a set with one mask."""
-        return int(np.count_nonzero(self.values > 0))
+        near, far = (_roughness(values, missing, lag) for lag in (2, 8))
+        stiffness = float(np.interp(far / (near or 1), _ROUGH_AND_SMOOTH, (0, 1)))
+        filler = Filler(missing, stiffness=stiffness, periodic=periodic)
+        return cls(mean, scale, values, missing, filler)
 
 
 def _roughness(values: np.ndarray, missing: np.ndarray, lag: int) -> float:
@@ -130,7 +127,7 @@ def _roughness(values: np.ndarray, missing: np.ndarray, lag: int) -> float:
         step = len(lines) // _SAMPLED_LINES | 1
         is_valid = ~(gaps[::step, lag:] | gaps[::step, :-lag])
         total += _total((lines[::step, lag:] - lines[::step, :-lag]) ** 2 * is_valid)
-        count += np.count_nonzero(is_valid)
+        count += int(np.count_nonzero(is_valid))
     return total / max(count, 1)
 
 

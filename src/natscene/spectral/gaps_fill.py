@@ -28,12 +28,14 @@ class _Level:
 class Filler:
     """Fills the pixels that are ``missing``.
 
-    A ``stiff`` fill is biharmonic: it continues slopes, as smooth fields need. Otherwise it is
-    harmonic, and does not amplify a rough field's noise. A ``periodic`` one wraps at the edges.
+    At a ``stiffness`` of 1 the fill is biharmonic: it continues slopes, as smooth fields need. At 0
+    it is harmonic, and does not amplify a rough field's noise. A ``periodic`` one wraps round.
     """
 
-    def __init__(self, missing: np.ndarray, *, stiff: bool, periodic: bool) -> None:
-        self._stiff, self._periodic = stiff, periodic
+    def __init__(self, missing: np.ndarray, *, stiffness: float, periodic: bool) -> None:
+        # The operator is L·(a + b·L), scaled so that its largest eigenvalue is 1.
+        self._operator = np.float32((1 - stiffness) / 8), np.float32(stiffness / 64)
+        self._periodic = periodic
         self.missing = np.ascontiguousarray(missing)
         self._valid = ~self.missing
         self._levels = _coarse_levels(self.missing)
@@ -55,10 +57,9 @@ class Filler:
         _interpolate(
             coarse, free, self._periodic, np.empty((2, len(free[0]) + 3), np.float32), values
         )
-        sweeps = min(_FINEST_SWEEPS << depth, _MOST_SWEEPS) if self._stiff else _FINEST_SWEEPS
-        steps = _chebyshev_steps(sweeps, self._stiff)
+        steps = _chebyshev_steps(min(_FINEST_SWEEPS << depth, _MOST_SWEEPS))
         scratch = values.copy(), np.empty_like(values), np.empty(values.shape[1], np.float32)
-        _relax(values, free, steps, self._stiff, self._periodic, scratch)
+        _relax(values, free, steps, self._operator, self._periodic, scratch)
         return values
 
 
@@ -84,11 +85,10 @@ def _halved(fine: np.ndarray) -> np.ndarray:
 
 
 @cache
-def _chebyshev_steps(sweeps: int, stiff: bool) -> np.ndarray:
+def _chebyshev_steps(sweeps: int) -> np.ndarray:
     """Momentum and step size of each sweep, to damp every error that so few sweeps can reach."""
-    largest = 64 if stiff else 8
-    smallest = largest / (0.6 * sweeps**2)
-    centre, radius = (largest + smallest) / 2, (largest - smallest) / 2
+    smallest = 1 / (0.6 * sweeps**2)
+    centre, radius = (1 + smallest) / 2, (1 - smallest) / 2
     steps, ratio = [(0.0, 1 / centre)], radius / centre
     for _ in range(sweeps - 1):
         last, ratio = ratio, 1 / (2 * centre / radius - ratio)
@@ -150,18 +150,21 @@ def _relax(
     field: np.ndarray,
     free: np.ndarray,
     steps: np.ndarray,
-    stiff: bool,
+    operator: tuple[np.float32, np.float32],
     periodic: bool,
     scratch: tuple[np.ndarray, np.ndarray, np.ndarray],
 ) -> None:
     """Each sweep overwrites the last but one, so an even number of them ends in ``field``."""
-    previous, curvature, force = scratch
+    (previous, mixed, force), (tension, bending) = scratch, operator
     for sweep in range(len(steps)):
-        momentum, step = steps[sweep, 0], steps[sweep, 1]
-        if stiff:
+        momentum, step, source = steps[sweep, 0], steps[sweep, 1] * tension, field
+        if bending > 0:
+            step, source = steps[sweep, 1], mixed
             for y in range(len(field)):
-                _laplacian_row(field, y, periodic, curvature[y])
-        source = curvature if stiff else field
+                _laplacian_row(field, y, periodic, force)
+                now, out = field[y], mixed[y]
+                for x in range(len(now)):
+                    out[x] = tension * now[x] + bending * force[x]
         for y in range(len(field)):
             _laplacian_row(source, y, periodic, force)
             now, then, is_free = field[y], previous[y], free[y]

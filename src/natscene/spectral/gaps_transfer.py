@@ -11,7 +11,7 @@ import numpy as np
 import scipy.fft
 
 from natscene.core.kernels import kernel
-from natscene.core.threads import map_threads
+from natscene.core.threads import map_threads, thread_count
 from natscene.spectral.cache import geometry_cache
 from natscene.spectral.fits import fit_power_law
 from natscene.spectral.gaps_fill import Filler
@@ -25,6 +25,7 @@ _BINS_PER_OCTAVE = 16
 _PROBED_PIXELS = 1 << 19
 _MOST_DRAWS = 4
 _MIXING_STEPS = 60
+_TURNS = np.exp(2j * np.pi * np.arange(256) / 256).astype(np.complex64)
 _PRIOR_CELLS = 40  # A sector with fewer cells than this mostly follows its whole ring.
 
 
@@ -84,17 +85,18 @@ class _Bins:
 
 
 def measure_transfer(
-    plane: np.ndarray, grid: Grid, filler: Filler, weights: np.ndarray, seed: int
+    image: np.ndarray, plane: np.ndarray, grid: Grid, filler: Filler, weights: np.ndarray
 ) -> Transfer:
-    """The transfer of ``filler`` for a filled image with this ``plane`` under these ``weights``."""
+    """The transfer of ``filler`` for a filled ``image`` with this ``plane`` under ``weights``."""
     bins = _bins_of(grid)
     observed = bins.sums(plane)
     observed += 1e-30 * observed.max() * bins.counts
     level = _radial_level(observed, bins)
     draws = min(max(_PROBED_PIXELS // weights.size, 1), _MOST_DRAWS)
+    phases = _phases_of(image * weights, grid)
 
     def respond(power: np.ndarray, number: int) -> np.ndarray:
-        field = _draw_field(power, bins, grid, np.random.default_rng([seed, number]))
+        field = _draw_field(power, bins, grid, phases, number)
         return _compare(field, filler.fill(field), weights, bins, grid) * power.max()
 
     # An isotropic field first, lest the probes copy an orientation that is only the mask's.
@@ -169,13 +171,25 @@ def _extended(pilot: np.ndarray, bins: _Bins) -> np.ndarray:
     return np.concatenate([pilot[:last], decay[:, None] * pilot[last]])
 
 
-def _draw_field(power: np.ndarray, bins: _Bins, grid: Grid, rng: np.random.Generator) -> np.ndarray:
+def _phases_of(windowed: np.ndarray, grid: Grid) -> np.ndarray:
+    """Unit coefficients, which each probe turns by fixed random angles.
+
+    The probes then differ between images, so that their noise averages out over a set with one
+    mask, and yet change only a little when the image does.
+    """
+    coefficients = scipy.fft.rfft2(windowed, grid.padded, workers=thread_count())
+    coefficients += np.float32(1e-15)
+    return coefficients / np.abs(coefficients)
+
+
+def _draw_field(
+    power: np.ndarray, bins: _Bins, grid: Grid, phases: np.ndarray, seed: int
+) -> np.ndarray:
     """A field of random phases, whose spectrum is ``power / power.max()``."""
     amplitude = np.sqrt(power / power.max()).astype(np.float32).ravel()
-    turns = np.exp(2j * np.pi * np.arange(256) / 256).astype(np.complex64)
-    phase = rng.integers(256, size=bins.of_cell.shape, dtype=np.uint8)
-    coefficients = np.empty(phase.shape, np.complex64)
-    _set_coefficients(bins.of_cell.ravel(), amplitude, phase.ravel(), turns, coefficients.ravel())
+    turn = np.frombuffer(np.random.default_rng(seed).bytes(phases.size), np.uint8)
+    coefficients = phases.copy()
+    _set_coefficients(bins.of_cell.ravel(), amplitude, turn, _TURNS, coefficients.ravel())
     # The columns that are their own mirror image keep only half of their power otherwise.
     coefficients[:, grid.multiplicity == 1] *= np.float32(np.sqrt(2))
     field = scipy.fft.irfft2(coefficients, grid.padded, norm="ortho", overwrite_x=True, workers=1)
@@ -192,7 +206,7 @@ def _compare(
         values *= weights
         spectra.append(scipy.fft.rfft2(values, grid.padded, workers=1).ravel())
     sums = np.zeros((bins.counts.size, 3))
-    _add_products(bins.of_cell.ravel(), *spectra, sums)
+    _add_products(bins.of_cell.ravel(), spectra[0], spectra[1], sums)
     return sums.T.reshape(3, *bins.counts.shape)
 
 
@@ -222,12 +236,12 @@ def _quality(responses: np.ndarray, bins: _Bins, grid: Grid) -> tuple[np.ndarray
 def _set_coefficients(
     of_cell: np.ndarray,
     amplitude: np.ndarray,
-    phase: np.ndarray,
+    turn: np.ndarray,
     turns: np.ndarray,
     out: np.ndarray,
 ) -> None:
     for cell in range(len(out)):
-        out[cell] = amplitude[of_cell[cell]] * turns[phase[cell]]
+        out[cell] *= amplitude[of_cell[cell]] * turns[turn[cell]]
 
 
 @kernel

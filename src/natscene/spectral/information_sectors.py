@@ -40,6 +40,7 @@ class Sectors:
     starts: np.ndarray
     ring_area: np.ndarray
     ring_log_frequency: np.ndarray
+    ring_log_variance: np.ndarray
     ring_squared_frequency: np.ndarray
     ring_slope: np.ndarray
     """``[sector, ring]``; the last is the weight of a ring's log power in its sector's slope."""
@@ -59,11 +60,11 @@ class Sectors:
         return -np.einsum("sr,sr->s", self.ring_slope, np.log(reading.by_ring / self.ring_area))
 
     def law_sums(self, alphas: np.ndarray) -> np.ndarray:
-        """The sums of ``f^−α``, with an α for each sector. Each ring counts as one frequency."""
+        """The sums of ``f^−α``, for an α per sector. Exact to second order in a ring's width."""
         logs = -alphas[:, None] * self.ring_log_frequency
         sums = np.empty((len(alphas), 4))
-        rings = self.ring_area, self.ring_squared_frequency
-        _sum_rings(rings, np.exp(logs), logs, sums)
+        rings = self.ring_area, self.ring_squared_frequency, self.ring_log_variance
+        _sum_rings(rings, alphas, np.exp(logs), logs, sums)
         return sums
 
 
@@ -81,17 +82,20 @@ def sectors_of(grid: Grid, band: Band, count: int) -> Sectors:
     squared = (cells.fx**2 + cells.fy**2)[cell]
     log_frequency, rings = np.log(squared) / 2, band.last - band.first + 1
     key = sector.astype(np.intp) * rings + ring
-    ring_area, ring_log = (
-        np.bincount(key, w).reshape(count, -1) for w in (area, area * log_frequency)
+    ring_area, first, second = (
+        np.bincount(key, area * log_frequency**order).reshape(count, -1) for order in range(3)
     )
-    ring_log /= ring_area
+    ring_log = first / ring_area
     return Sectors(
         cell,
         ring,
-        *(values.astype(np.float32) for values in (area, log_frequency, squared)),
+        area.astype(np.float32),
+        log_frequency.astype(np.float32),
+        squared.astype(np.float32),
         np.searchsorted(sector, np.arange(count + 1)).astype(np.uint64),
         ring_area,
         ring_log,
+        second / ring_area - ring_log**2,
         np.exp(2 * ring_log),
         slope_coefficients(ring_log, ring_area / ring_area.sum(axis=1, keepdims=True)),
     )
@@ -134,14 +138,18 @@ def _sum_parts(
 
 
 @kernel
-def _sum_rings(rings: tuple, power: np.ndarray, logs: np.ndarray, sums: np.ndarray) -> None:
-    area, squared_frequency = rings
+def _sum_rings(
+    rings: tuple, alphas: np.ndarray, power: np.ndarray, logs: np.ndarray, sums: np.ndarray
+) -> None:
+    area, squared_frequency, variance = rings
     for sector in range(len(sums)):
         total, whitened, log, size = 0.0, 0.0, 0.0, 0.0
         for ring in range(area.shape[1]):
-            weight = area[sector, ring]
-            total += weight * power[sector, ring]
-            whitened += weight * power[sector, ring] * squared_frequency[sector, ring]
+            weight, spread = area[sector, ring], variance[sector, ring] / 2
+            amount = weight * power[sector, ring]
+            total += amount * (1 + spread * alphas[sector] ** 2)
+            amount *= squared_frequency[sector, ring]
+            whitened += amount * (1 + spread * (alphas[sector] - 2) ** 2)
             log += weight * logs[sector, ring]
             size += weight
         sums[sector, 0], sums[sector, 1] = total, whitened

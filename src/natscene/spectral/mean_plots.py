@@ -28,7 +28,8 @@ def plot_angular(mean: "MeanSpectrum", label: str, ax: Axes | None) -> Axes:
     """The geometric mean of the sectors, and one SD either side."""
     ax = _plot_average(mean.angle, mean.angular, label, ax)
     ax.set(xlabel="direction of the wave vector (degrees)", xticks=range(0, 181, 45))
-    ax.legend(frameon=False)
+    ax.margins(y=0.15)
+    ax.legend(frameon=False, ncols=2, loc="upper center")
     return ax
 
 

@@ -234,7 +234,7 @@ def _sums_of(recipe: _Recipe, weighting: Weighting, image: Image) -> SpectrumSum
 
 def _residues_of(recipe: _Recipe, image: Image) -> Residues:
     image, options = recipe.prepare(image)
-    plane = measure_plane(image, weighting="coordinate", **options)
+    plane = measure_plane(image, weighting="coordinate", band_only=True, **options)
     return measure_residues(Member.of(image, plane), plane, sector_count(recipe.width))
 
 
