@@ -106,6 +106,6 @@ def is_piled_up(pixels: np.ndarray, high: float, share: float) -> bool:
 
     It is if the values below it are many, and each far less common.
     """
-    met = sample(pixels).astype(float)
+    met = sample(pixels, max(_SAMPLE_PIXELS, round(32 / share))).astype(float)
     counts = np.unique(met[met < high], return_counts=True)[1]
     return len(counts) >= 16 and share > 4 * counts[-4:].mean() / met.size

@@ -94,5 +94,5 @@ def test_a_playlist_is_not_followed(tmp_path, saved, monkeypatch):
 
 @pytest.mark.parametrize(("suffix", "codec"), [("webm", "libvpx-vp9"), ("mpg", "mpeg2video")])
 def test_other_codecs(tmp_path, suffix, codec):
-    path = film(tmp_path / f"a.{suffix}", SRGB8, codec=codec, qmin=1, qmax=2)
+    path = film(tmp_path / f"a.{suffix}", SRGB8, codec=codec, bit_rate=10**8)
     assert ref.error(frames(path), GREY) < 0.02
