@@ -35,7 +35,7 @@ def draw_row(figure, image, title, **options):
 def save(figure, name):
     path = FIGURES / f"{name}.png"
     figure.savefig(path, dpi=90)
-    Image.open(path).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE, kmeans=1).save(path)
+    Image.open(path).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1).save(path)
 
 
 if __name__ == "__main__":

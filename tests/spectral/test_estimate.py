@@ -10,6 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import natscene as ns
 from natscene.spectral.estimate import measure_plane
+from natscene.spectral.grid import Grid
+from natscene.spectral.rings import ring_numbers
 from tests.reference.fields import gaussian_field
 from tests.reference.spectra import grating, slow_spectrum, window_2d
 
@@ -52,6 +54,12 @@ def test_matches_the_definitions(shape, spacing, window, weighting):
     assert_allclose(found.frequency_x, np.fft.fftshift(slow.fx[0]))
     assert_allclose(found.frequency_y, np.fft.fftshift(slow.fy[:, 0]))
     assert found.amplitude_slope == -found.alpha / 2
+
+
+def test_ring_numbers_match_the_definition():
+    grid = Grid.of((45, 64), (1.5, 1.0), pad=False)
+    slow = slow_spectrum(np.random.default_rng(0).random(grid.shape), spacing=grid.spacing)
+    assert_array_equal(grid.unfold(ring_numbers(grid)), np.fft.fftshift(slow.ring))
 
 
 def test_strips_match_the_definitions(large):
