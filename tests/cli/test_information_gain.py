@@ -43,3 +43,18 @@ def test_nothing_large_enough(run, folder, tmp_path):
     done = run("information-gain", folder, "-o", tmp_path / "out")
     assert done.code == 2
     assert "0.npy (the image is too small" in done.err
+
+
+def test_a_cluster_gives_the_same_numbers(run, folder, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    loopback = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
+    loopback["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=2, processes=False, **loopback) as cluster:
+        address = cluster.scheduler_address
+        done = run("information-gain", folder, "-o", tmp_path, "--crop", 64, "--scheduler", address)
+        with cluster.get_client() as client:
+            mean = ns.mean_spectrum(folder, crop=64, executor=client)
+    assert done.code == 0
+    saved = pd.read_csv(tmp_path / "by_alpha.csv", index_col="alpha")
+    np.testing.assert_allclose(saved, ns.information_gain(folder, crop=64).by_alpha, atol=1e-15)
+    np.testing.assert_array_equal(mean.power_2d, ns.mean_spectrum(folder, crop=64).power_2d)

@@ -40,7 +40,7 @@ def test_gaps_leave_alpha_and_power(kind, alpha, share, tolerance):
 
 @pytest.mark.parametrize("window", ["kaiser", None])
 def test_other_windows_on_an_odd_rectangle(window):
-    fields = [gaussian_field((131, 203), 4, seed, periodic=True) for seed in range(6)]
+    fields = [gaussian_field((131, 203), 4, seed, periodic=True) for seed in range(12)]
     pairs = [(field, holed(field, rng=10 + i)) for i, field in enumerate(fields)]
     assert mean_errors(pairs, window=window).max() < 0.06
 
