@@ -13,8 +13,9 @@ import natscene as ns
 from natscene.core.threads import thread_count
 from natscene.io import reading
 from natscene.io.options import ReadOptions
-from natscene.study import memory, runner, tasks
+from natscene.study import backends, memory, tasks
 from natscene.study.mapping import iter_images, map_images
+from natscene.study.sources import list_sources
 from tests.study.samples import field, folder_of, save, save_stack
 
 
@@ -76,18 +77,30 @@ def test_a_long_file_is_shared_out_and_opened_once_by_each_worker(tmp_path, monk
     assert len({each.value for each in outcomes}) == len(opened) == 2
 
 
-def test_a_file_that_fails_midway_keeps_its_earlier_frames(tmp_path, monkeypatch, threads):
+@pytest.mark.parametrize("seconds", [0, 60])
+def test_a_file_that_fails_midway_keeps_its_earlier_frames(tmp_path, monkeypatch, threads, seconds):
     def cut_short(path, options, name):
         yield from ((n, lambda n=n: ns.Image(field(n))) for n in range(5))
         raise ns.InputError(f"{name}: truncated")
 
-    monkeypatch.setattr(tasks, "TASK_SECONDS", 0)
+    monkeypatch.setattr(tasks, "TASK_SECONDS", seconds)
     monkeypatch.setattr(reading, "frame_loaders", cut_short)
-    outcomes = map_images(corner, save(tmp_path / "a.png", 0), executor=threads)
-    assert [(o.frame, o.error) for o in outcomes] == [
-        *((n, None) for n in range(5)),
-        (5, "truncated"),
-    ]
+    outcomes = map_images(corner, save(tmp_path / "a.png", 0), every=3, executor=threads)
+    assert [(o.frame, o.error) for o in outcomes] == [(0, None), (3, None), (6, "truncated")]
+
+
+def test_a_block_that_is_redone_after_later_ones_loses_no_frame(tmp_path):
+    (source,) = list_sources(save_stack(tmp_path / "a.tif", 6))
+    job = tasks.Job(corner, ReadOptions(), token=b"redone")
+    for start, frames in [(4, [4, 5]), (8, []), (4, [4, 5]), (0, [0, 1, 2, 3])]:
+        (done,), _ = tasks.run_parts(job, [tasks.Part(source, start, start + 4)])
+        assert [answer.frame for answer in done.answers] == frames
+
+
+def test_workers_with_another_version_are_refused(monkeypatch, threads):
+    monkeypatch.setattr(ns, "__version__", "0.0.1")
+    with pytest.raises(ns.InputError, match=r"workers failed.*they run natscene 0\.0\.1"):
+        list(map_images(corner, field(0), executor=threads))
 
 
 def test_an_endless_stream_is_read_only_a_little_ahead():
@@ -109,9 +122,9 @@ def test_arrays_start_here_and_move_to_processes_in_a_long_job(monkeypatch):
     def processes():
         return {each.value for each in map_images(lambda _: os.getpid(), [field(0)], workers=2)}
 
-    monkeypatch.setattr(runner, "_START_SECONDS", 1000)
+    monkeypatch.setattr(backends, "_START_SECONDS", 1000)
     assert processes() == {os.getpid()}
-    monkeypatch.setattr(runner, "_START_SECONDS", -1)
+    monkeypatch.setattr(backends, "_START_SECONDS", -1)
     assert os.getpid() not in processes()
 
 

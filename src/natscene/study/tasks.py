@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import natscene
 from natscene.core.errors import InputError
 from natscene.core.threads import limit_threads
 from natscene.io.limits import TooManyPixels
@@ -67,10 +68,13 @@ class Job:
     share: int | None = None
     token: bytes = b""
     """Tells this run from others that use the same workers."""
+    version: str = natscene.__version__
 
 
 def run_parts(job: Job, parts: list[Part]) -> tuple[list[Done], float]:
     """Do the first part and as many more as there is time for; also the seconds taken."""
+    if job.version != natscene.__version__:
+        raise InputError(f"they run natscene {natscene.__version__}, and this is {job.version}")
     start = time.monotonic()
     done = []
     with limit_threads(job.threads):
@@ -98,15 +102,15 @@ def open_frames(source: Source, reading: ReadOptions) -> Frames:
 
 
 def answers(job: Job, part: Part, frames: Frames) -> Iterator[Answer]:
-    """An answer for each wanted frame that is left in ``frames``. Never raises for a bad file."""
-    reached = part.start
+    """An answer for each wanted frame. If the file fails, the next one wanted bears the error."""
+    wanted = part.start
     try:
         for index, frame, load in frames:
-            reached = max(index + 1, part.start)
-            if index >= part.start and index % job.every == 0:
+            if index == wanted:
                 yield _answer(job, part.source, index, frame, load)
+                wanted += job.every
     except Exception as error:
-        yield _unread(job, part.source, reached, reached or None, error)
+        yield _unread(job, part.source, wanted, wanted or None, error)
 
 
 def _within_memory(job: Job, part: Part, deadline: float) -> Done:
@@ -149,8 +153,8 @@ def _run_part(job: Job, part: Part, deadline: float) -> Done:
             done.next_index = following
             break
     # A finished file is marked too, since blocks that lie past its end are on their way.
-    if done.next_index or part.stop:
-        _bookmark.key, _bookmark.index, _bookmark.frames = key, done.next_index or 0, frames
+    if reached := done.next_index or part.stop:
+        _bookmark.key, _bookmark.index, _bookmark.frames = key, reached, frames
     return done
 
 
