@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import natscene as ns
+from natscene.synth.wavelet import wavelet_contrast
 from natscene.synth.wavelet_sum import wavelet_sum
 from tests.reference.singular import cascade_levels, separable_wavelet_sum
 
@@ -21,19 +22,22 @@ def summation_error():
     print(f"Largest difference from a direct sum, 64 to 1024 pixels: {max(errors):.1e} SD")
 
 
-def measured_parameters():
-    for H in (1, 0):
-        images = [ns.synth.wavelet_cascade(256, H=H, rng=seed) for seed in range(32)]
-        fits = [ns.multiscaling(image) for image in images]
-        betas = [(fit.beta_h, fit.beta_v) for fit in fits]
-        gradient = [ns.multiscaling(image, variable="gradient").beta for image in images]
-        print(
-            f"H = {H}: β = {np.mean(betas):.2f} ± {np.std(betas):.2f},",
-            f"pooled by mean {ns.pool(fits, how='mean').beta:.2f},",
-            f"of the gradient {np.mean(gradient):.2f};",
-            f"α = {np.mean([ns.spectrum(image).alpha for image in images]):.2f},",
-            f"predicted {ns.synth.wavelet_exponents(H=H).alpha:.2f}",
-        )
+def measured_parameters(H, sets=10):
+    fits, gradient, alphas = [], [], []
+    for seed in range(32 * sets):
+        image = wavelet_contrast((256, 256), np.random.default_rng(seed), 0.4, 1, H)
+        fits.append(ns.multiscaling(image))
+        gradient.append(ns.multiscaling(image, variable="gradient").beta)
+        alphas.append(ns.spectrum(image).alpha)
+    betas = np.reshape([(fit.beta_h, fit.beta_v) for fit in fits], (sets, -1))
+    pooled = [ns.pool(fits[at : at + 32], how="mean").beta for at in range(0, len(fits), 32)]
+    print(
+        f"H = {H}: β = {betas.mean():.2f} ± {betas.std():.2f};",
+        f"mean of 32 from {betas.mean(axis=1).min():.2f} to {betas.mean(axis=1).max():.2f};",
+        f"32 pooled by mean from {min(pooled):.2f} to {max(pooled):.2f};",
+        f"of the gradient {np.mean(gradient):.2f};",
+        f"α = {np.mean(alphas):.2f}, predicted {ns.synth.wavelet_exponents(H=H).alpha:.2f}",
+    )
 
 
 def catalogue():
@@ -45,10 +49,11 @@ def catalogue():
         ax.imshow(images[row, column], cmap="gray", vmin=low, vmax=high)
         ax.set(xticks=[], yticks=[], ylabel="" if column else rf"$\beta$ = {betas[row]}")
         ax.set_title("" if row else rf"$D_\infty$ = {d_infs[column]}", fontsize="medium")
-    figure.savefig(FIGURES / "wavelet-catalogue.png", dpi=80)
+    figure.savefig(FIGURES / "wavelet-catalogue.png", dpi=72)
 
 
 if __name__ == "__main__":
     summation_error()
-    measured_parameters()
+    measured_parameters(H=1)
+    measured_parameters(H=0)
     catalogue()

@@ -93,7 +93,7 @@ def figures():
     result.plot_edges(middle)
     ns.singularities(cascade, variable="values").spectrum().plot(right)
     right.set_title(r"A cascade with $\beta$ = 0.4, $D_\infty$ = 1")
-    figure.savefig(FIGURES / "singularities.png", dpi=80)
+    figure.savefig(FIGURES / "singularities.png", dpi=76)
 
 
 if __name__ == "__main__":

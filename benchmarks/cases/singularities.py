@@ -79,10 +79,11 @@ def careful_gaussian_test(image, surrogates):
 def gaussian_test(shape):
     image = dead_leaves(shape, 0)
     surrogates = 99
-    coefficients = fft.rfft2(image.astype(np.float32))
+    batch = next(count for count in (99, 9, 1) if count * image.size <= 1 << 20 or count == 1)
+    coefficients = fft.rfft2(np.stack([image.astype(np.float32)] * batch))
 
     def transforms():
-        for _ in range(surrogates):
+        for _ in range(surrogates // batch):
             fft.irfft2(coefficients, shape, workers=-1)
 
     return Race(

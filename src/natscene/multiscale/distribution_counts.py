@@ -13,8 +13,9 @@ from natscene.multiscale.variables import Field, unit_gain
 
 # A bin is a float's exponent and the first seven bits of its mantissa: 128 bins to an octave.
 _SHIFT = 45
+_CEILING = 8.0  # Pixels within ±1 have squared differences of at most 4.
 _BINS = 128 * 128
-_BIN_ZERO = (int(np.float64(8).view(np.int64)) >> _SHIFT) - _BINS
+_BIN_ZERO = (int(np.float64(_CEILING).view(np.int64)) >> _SHIFT) - _BINS
 _LOG_EDGES = np.log(((_BIN_ZERO + np.arange(_BINS + 1)) << _SHIFT).view(np.float64))
 _KEPT_QUANTILES = 512
 _KEPT_EVERY = 16
@@ -97,7 +98,7 @@ def _count(sums: np.ndarray, tile: int, weight: float, counts: np.ndarray) -> fl
     for y in range(min(tile, sums.shape[0])):
         for x in range(min(tile, sums.shape[1])):
             mean = sums[y, x] * weight
-            if mean == mean:
+            if mean < _CEILING:
                 bits = np.float64(abs(mean)).view(np.int64)
                 index = (bits >> _SHIFT) - _BIN_ZERO
                 counts[np.uint64(index if index > 0 else 0)] += 1

@@ -175,7 +175,10 @@ class Singularities(Result):
             return np.where(self._covered[rows], mask[rows], np.nan)
 
         steps = np.column_stack([_DIMENSION_SIDES[:-1], _DIMENSION_SIDES[1:]])
-        slopes = [box_slopes(members, self._image.shape, step)[mask] for step in steps]
+        slopes = [
+            box_slopes(members, self._image.shape, step, partial=self.partial)[mask]
+            for step in steps
+        ]
         means = [np.nanmean(slope) for slope in slopes if not np.isnan(slope).all()]
         return 2 + float(np.mean(means)) if means else math.nan
 

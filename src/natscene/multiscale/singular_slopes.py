@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from natscene.core.kernels import inlined, kernel
+from natscene.core.kernels import bare_kernel, inlined
 from natscene.core.threads import map_threads, strips
 
 _STRIP_ROWS = 64
@@ -79,7 +79,7 @@ def _add_logs(
     _add_box_logs(samples, *corner, sides, weights, tails, lines, out)
 
 
-@kernel
+@bare_kernel
 def _add_box_logs(
     samples: np.ndarray,
     first_row: int,
@@ -114,7 +114,7 @@ def _add_box_logs(
                     out[block + row, x] += weights[index] * _log(lines[4, x])
 
 
-@kernel
+@bare_kernel
 def _sum_tails(samples: np.ndarray, top: int, side: int, count: int, tails: np.ndarray) -> None:
     """``tails[i] = Σ samples[top + i : top + side]`` for ``i < count``; rows outside are zero."""
     for x in range(samples.shape[1]):
@@ -129,7 +129,7 @@ def _sum_tails(samples: np.ndarray, top: int, side: int, count: int, tails: np.n
                 tails[count - 1, x] += samples[top + row, x]
 
 
-@kernel
+@bare_kernel
 def _sum_along(lines: np.ndarray, side: int, width: int) -> None:
     """``lines[4, x] = Σ lines[1, x : x + side]``, from runs whose lengths are powers of four."""
     source, span, covered = 1, 1, 0

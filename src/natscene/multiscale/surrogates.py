@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from natscene.core.errors import InputError
-from natscene.core.kernels import kernel
+from natscene.core.kernels import bare_kernel
 from natscene.core.plotting import COLOURS, axes_or_new
 from natscene.core.results import Result
 from natscene.core.threads import map_threads, strips
@@ -159,7 +159,7 @@ def _difference_sums(fields: np.ndarray, lag: int) -> np.ndarray:
     return sums
 
 
-@kernel
+@bare_kernel
 def _add_differences(fields: np.ndarray, lag: int, top: int, left: int, sums: np.ndarray) -> None:
     _, height, width = fields.shape
     for index in range(len(fields)):

@@ -148,4 +148,5 @@ def _check(beta: float, d_inf: float, H: float) -> None:
 def wavelet_contrast(
     shape: tuple[int, int], rng: np.random.Generator, beta: float, d_inf: float, H: float
 ) -> np.ndarray:
+    """Eq. 25 in its own units, with a first coefficient of 1."""
     return wavelet_sum(cascade_levels(shape, rng, beta=beta, d_inf=d_inf, gain=2.0**-H))

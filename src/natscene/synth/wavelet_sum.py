@@ -10,7 +10,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from natscene.core.kernels import kernel
+from natscene.core.kernels import bare_kernel
 from natscene.core.threads import map_threads, strips
 
 _REACH = 5
@@ -67,7 +67,7 @@ def _evaluate(
     return out
 
 
-@kernel
+@bare_kernel
 def _spread(
     gaussians: np.ndarray,
     wavelets: np.ndarray,
