@@ -63,7 +63,7 @@ def seeds():
             pixels = ns.synth.intermittent(side, alpha=alpha, beta=beta, rng=seed)
             rows.append(describe(pixels, Statistics.with_dimension(alpha, beta, 1)))
             rows[-1]["alpha error, no window"] = abs(ns.spectrum(pixels, window=None).alpha - alpha)
-            wide = ns.multiscaling(pixels, scales=range(8, min(side // 2, 64) + 1))
+            wide = ns.multiscaling(pixels, scales=range(8, 65 if side >= 256 else 26))
             rows[-1]["beta error, scales to 64"] = abs(wide.beta - beta)
         print(f"{side} pixels")
         summarise(rows)
@@ -86,7 +86,10 @@ def reach():
         cells = itertools.product(dimensions, betas, range(2))
         found = np.reshape([outcome(alpha, b, d, seed) for d, b, seed in cells], (10, 10, 2))
         print(
-            f"alpha {alpha}:", dict(zip(OUTCOMES, np.bincount(found.max(-1).ravel()), strict=True))
+            f"alpha {alpha}:",
+            dict(
+                zip(OUTCOMES, np.bincount(found.max(-1).ravel(), minlength=4).tolist(), strict=True)
+            ),
         )
         colours = ListedColormap(list(OUTCOMES.values()))
         ax.pcolormesh(
@@ -97,8 +100,8 @@ def reach():
         ax.set(title=f"α = {alpha}", xlabel="β", xlim=(0, 1), ylim=(0, 2))
     axes[0].set_ylabel("D∞")
     handles = [*(Patch(color=colour) for colour in OUTCOMES.values()), line]
-    labels = [*OUTCOMES, "|τ₂| = 0.03, |τ₇| = 5.7"]
-    figure.legend(handles, labels, loc="outside lower center", ncols=5, frameon=False, fontsize=9)
+    labels = [*OUTCOMES, "|τ₂| = 0.04, |τ₇| = 5.7"]
+    figure.legend(handles, labels, loc="outside lower center", ncols=5, frameon=False, fontsize=8)
     figure.savefig(FIGURES / "intermittent-reach.png", dpi=100)
 
 

@@ -59,9 +59,12 @@ def test_far_targets_are_met_even_below_the_gaussian_floor(beta, d_inf):
     assert_measures(ns.synth.intermittent(192, beta=beta, d_inf=d_inf, rng=0), 2, beta, d_inf)
 
 
-def test_the_spectrum_is_a_straight_line_and_one_seed_keeps_the_layout():
+def test_images_share_one_exact_ring_spectrum_and_a_seed_keeps_the_layout():
     sparse, dense = (ns.synth.intermittent(256, beta=beta, rng=3) for beta in (0.3, 0.5))
-    assert ns.spectrum(sparse, window=None, cycles=(2, 128)).fit_rmse < 0.01
+    first, second = (ns.spectrum(pixels, window=None) for pixels in (sparse, dense))
+    np.testing.assert_allclose(first.power, second.power, rtol=1e-3)
+    assert first.alpha == pytest.approx(2, abs=0.005)
+    assert first.fit_rmse < 0.01
     assert np.corrcoef(sparse.ravel(), dense.ravel())[0, 1] > 0.7
 
 

@@ -49,6 +49,7 @@ class Canvas(ABC):
         fy, fx = self._grid.fy.astype(np.float32), self._grid.fx.astype(np.float32)
         self._frequency = np.sqrt(fy[:, None] ** 2 + fx**2)
         self._frequency[0, 0] = self._frequency[0, 1]
+        self._shares = (self._grid.multiplicity / math.prod(self.shape)).astype(np.float32)
         # A step that is short in its differences, not its pixels, leaves no chequered marks.
         self.freedom = np.minimum(1 / self._frequency, _LONGEST_WAVE)
 
@@ -65,8 +66,8 @@ class Canvas(ABC):
         """What to take from the field to bring its extremes within bounds."""
 
     @abstractmethod
-    def correct_alpha(self, pixels: np.ndarray, error: float) -> np.ndarray | None:
-        """Cancel an error in α, or else return its gradient, so that a step can."""
+    def trim_alpha(self, error: float, *, polish: bool) -> bool:
+        """Cancel an error in α by tilting the spectrum, if that is allowed; else a step must."""
 
     def directions(self, gradients: np.ndarray) -> np.ndarray:
         """Gradients by the pixels, as gradients by ``waves / freedom``."""
@@ -75,17 +76,16 @@ class Canvas(ABC):
         waves *= self.freedom
         return waves
 
+    def alpha_direction(self, pixels: np.ndarray) -> np.ndarray:
+        """The gradient of the measured α, likewise."""
+        return self.directions(alpha_gradient(pixels))
+
     def to_pixels(self, waves: np.ndarray) -> np.ndarray:
         return scipy.fft.irfft2(waves, self.shape, norm="ortho", workers=thread_count())
 
-    def _variances(self, waves: np.ndarray) -> np.ndarray:
-        """What each coefficient adds to the variance."""
-        share = (self._grid.multiplicity / math.prod(self.shape)).astype(np.float32)
-        return np.abs(waves) ** 2 * share
-
 
 class PowerLawCanvas(Canvas):
-    """Each ring has the power of ``f^−α``, with α trimmed until it measures as asked."""
+    """Each ring has the power of ``f^−α``, tilted only if steps cannot make α measure as asked."""
 
     def __init__(self, noise: np.ndarray, alpha: float) -> None:
         super().__init__(noise)
@@ -94,13 +94,12 @@ class PowerLawCanvas(Canvas):
         amplitudes /= amplitudes.max()
         amplitudes[0, 0] = 0
         self.waves *= amplitudes
-        self._wanted = self._ring_variances(amplitudes)
+        self._wanted = self._ring_sums(amplitudes**2)
 
     def render(self) -> np.ndarray:
         self.waves[0, 0] = 0
-        present = self._ring_variances(self.waves) * self._wanted.sum()
-        gain = np.divide(self._wanted, present, out=np.zeros_like(present), where=present > 0)
-        self.waves *= np.sqrt(gain).astype(np.float32).take(self._ring)
+        present = self._ring_sums(np.abs(self.waves) ** 2) * self._wanted.sum()
+        self.waves *= self._per_ring(np.sqrt(self._wanted), np.sqrt(present))
         self.field = self.to_pixels(self.waves)
         return self.field
 
@@ -110,11 +109,26 @@ class PowerLawCanvas(Canvas):
     def overshoot(self) -> np.ndarray:
         return self.field - np.clip(self.field, -0.85 * _PEAK, 0.85 * _PEAK)
 
-    def correct_alpha(self, pixels: np.ndarray, error: float) -> None:
-        self._wanted[1:] *= np.arange(1, len(self._wanted)) ** np.clip(error, -0.5, 0.5)
+    def trim_alpha(self, error: float, *, polish: bool) -> bool:
+        if not polish:
+            self._wanted[1:] *= np.arange(1, len(self._wanted)) ** np.clip(error, -0.5, 0.5)
+        return not polish
 
-    def _ring_variances(self, waves: np.ndarray) -> np.ndarray:
-        return np.bincount(self._ring.ravel(), self._variances(waves).ravel())
+    def alpha_direction(self, pixels: np.ndarray) -> np.ndarray:
+        """Less the part that only changes the power of rings, which `render` would undo."""
+        direction, normal = super().alpha_direction(pixels), self.waves * self.freedom
+        along = self._ring_sums((direction * normal.conj()).real)
+        direction -= normal * self._per_ring(along, self._ring_sums(np.abs(normal) ** 2))
+        return direction
+
+    def _ring_sums(self, power: np.ndarray) -> np.ndarray:
+        """What each ring adds to the variance."""
+        return np.bincount(self._ring.ravel(), (power * self._shares).ravel())
+
+    def _per_ring(self, above: np.ndarray, below: np.ndarray) -> np.ndarray:
+        """A ratio for each ring, spread over its coefficients."""
+        ratio = np.divide(above, below, out=np.zeros_like(below), where=below > 0)
+        return ratio.astype(np.float32).take(self._ring)
 
 
 class RectifiedCanvas(PowerLawCanvas):
@@ -127,6 +141,10 @@ class RectifiedCanvas(PowerLawCanvas):
     def render(self) -> np.ndarray:
         pixels, self.slope = rectify(super().render(), self._contrast)
         return pixels
+
+    def trim_alpha(self, error: float, *, polish: bool) -> bool:
+        """At every step, since the rectifier changes the slope."""
+        return super().trim_alpha(error, polish=False)
 
 
 class AmplitudeCanvas(Canvas):
@@ -141,7 +159,7 @@ class AmplitudeCanvas(Canvas):
         super().__init__(noise)
         self._amplitudes = amplitudes.astype(np.float32)
         self._amplitudes[0, 0] = 0
-        self._amplitudes /= math.sqrt(self._variances(self._amplitudes).sum(dtype=np.float64))
+        self._amplitudes /= math.sqrt((self._amplitudes**2 * self._shares).sum(dtype=np.float64))
         self._depth = min(depth, 2 * math.sqrt(noise.size))  # Finite, and further than any pixel.
         self._lift()
 
@@ -162,8 +180,8 @@ class AmplitudeCanvas(Canvas):
         """Twice the excess: reflecting what lies too low converges far sooner than clipping it."""
         return 2 * np.minimum(self.field + (1 - 3 * _PEDESTAL) * self._depth, 0)
 
-    def correct_alpha(self, pixels: np.ndarray, error: float) -> np.ndarray:
-        return alpha_gradient(pixels)
+    def trim_alpha(self, error: float, *, polish: bool) -> bool:
+        return False
 
     def directions(self, gradients: np.ndarray) -> np.ndarray:
         """Only the part that turns each phase, and none where a pixel is clipped."""

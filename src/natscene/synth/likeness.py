@@ -79,7 +79,7 @@ def like(
     if strict and draft.miss > 1:
         raise OutOfReachError(_refusal(wanted, draft), wanted, draft.measured)
     pixels = draft.pixels.astype(np.float64)
-    if draft.flaw > 1 and rms_contrast is not None:
+    if rms_contrast is not None:  # Lower only for a draft that missed.
         rms_contrast = min(rms_contrast, 0.999 / Reach.of(summarise(pixels)).below)
     return set_levels(pixels, mean=mean, rms_contrast=rms_contrast)
 

@@ -12,6 +12,7 @@ from natscene.synth.targets import Draft, Statistics
 
 _GOOD_CHI2 = 0.05
 _GOOD_EDGE_SHARE = 0.3
+_GOOD_ALPHA_ERROR = 0.004
 _DAMPING = 1e-3
 
 
@@ -27,8 +28,7 @@ def take_step(
 
     No difference between pixels changes by more than about ``length`` times the largest.
     """
-    gradients, errors = _linearise(canvas, draft, wanted, polish=polish)
-    directions = canvas.directions(gradients)
+    directions, errors = _linearise(canvas, draft, wanted, polish=polish)
     if (polish or canvas.has_hard_bounds) and not canvas.is_in_bounds():
         taken = to_waves(canvas.overshoot())
         canvas.waves -= taken
@@ -48,7 +48,7 @@ def _crowding(draft: Draft) -> float:
 def _linearise(
     canvas: Canvas, draft: Draft, wanted: Statistics, *, polish: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The gradients by the pixels of all that the step must set, and the error of each."""
+    """The gradients by the canvas's waves of all that the step must set, and the error of each."""
     scaling = draft.scaling
     mixes, errors = _conditions(scaling, wanted, polish=polish)
     summit = 3 * _crowding(draft) if polish else 0.0
@@ -56,11 +56,11 @@ def _linearise(
     gradients = tau_gradients(draft.pixels, log_moments, mixes, with_summit=summit > 1)
     if summit > 1:  # Left alone, steps that raise a high moment would grow one spike.
         errors = np.append(errors, math.log(summit))
-    alpha_error = draft.measured.alpha - wanted.alpha
-    of_alpha = canvas.correct_alpha(draft.pixels, alpha_error)
-    if of_alpha is None:
-        return gradients, errors
-    return np.concatenate([gradients, [of_alpha]]), np.append(errors, alpha_error)
+    directions, alpha_error = canvas.directions(gradients), draft.measured.alpha - wanted.alpha
+    if canvas.trim_alpha(alpha_error, polish=polish) or abs(alpha_error) < _GOOD_ALPHA_ERROR:
+        return directions, errors
+    of_alpha = canvas.alpha_direction(draft.pixels)
+    return np.concatenate([directions, of_alpha[None]]), np.append(errors, alpha_error)
 
 
 def _conditions(

@@ -50,8 +50,8 @@ class Region(NamedTuple):
 
 
 WORTH_TRYING = Region(-2.0, 5.0, 0.008, 6.6)
-RELIABLE = Region(-2.0, 5.0, 0.03, 5.7)
-"""What is met for every seed, except in small images."""
+RELIABLE = Region(-2.0, 5.0, 0.04, 5.7)
+"""What is met for nearly every seed."""
 _EVER_SAFER = (RELIABLE, Region(0, 4, 0.06, 5), Region(1, 3, 0.1, 4), Region(2, 2, 0.2, 3))
 
 
