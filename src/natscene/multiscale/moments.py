@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from natscene.multiscale.sweep import Sweep
 from natscene.multiscale.variables import Field
 from natscene.multiscale.window_kernels import COUNT, HIGHEST, LOWEST, SUMS, WHOLE_ORDERS
 
-_MOST_BLOCKS = 100
+_MOST_BLOCKS = 64
 _UNDERFLOW = 1e-280
 
 
@@ -54,38 +55,38 @@ def block_sums(
 ) -> BlockSums:
     """Sum the powers of every window of ``fields``. ``gain`` brings the pixels within ±1."""
     rising, listed = np.sort(scales), orders.tolist()
-    log_unit = np.zeros((len(fields), len(scales), len(orders)))
     whole = next((n for n in WHOLE_ORDERS if set(listed) <= set(range(n + 1))), None)
     sweep = Sweep(pixels, fields, rising, whole, gain, gaps) if whole else None
-    if sweep and not _underflowed(sweep.records):
-        sums = sweep.records[..., [SUMS + int(p) - 1 if p else COUNT for p in listed]]
+    if sweep and not _underflowed(blocks := _join_tiles(sweep.records)):
+        slots = [SUMS + int(order) - 1 if order else COUNT for order in listed]
+        log_unit = np.zeros((len(fields), len(scales), len(orders)))
     else:
         outwards = sorted(filter(None, listed), key=lambda order: (order < 0, abs(order)))
         sweep = Sweep(pixels, fields, rising, np.array(outwards, dtype=np.float64), gain, gaps)
-        sums = sweep.records[..., [SUMS + outwards.index(p) if p else COUNT for p in listed]]
-        log_unit = _to_common_unit(sums, sweep.records, orders)
+        slots = [SUMS + outwards.index(order) if order else COUNT for order in listed]
+        log_unit = _to_common_unit(sweep.records, np.array(outwards)).take(slots, axis=-1)
+        blocks = _join_tiles(sweep.records)
     log_divisor = len(fields[0].axes) * np.log(rising) + fields[0].degree * math.log(gain)
     log_unit -= log_divisor[:, None] * orders
-    asked = rising.searchsorted(scales)
-    counts, sums = _join_tiles(sweep.records[..., COUNT]), _join_tiles(sums)
-    return BlockSums(counts[:, :, asked], sums[:, :, asked], log_unit[:, asked], sweep.strongest)
+    if rising.tolist() != scales.tolist():
+        asked = rising.searchsorted(scales)
+        blocks, log_unit = blocks[:, :, asked], log_unit[:, asked]
+    return BlockSums(blocks[..., COUNT], blocks.take(slots, axis=-1), log_unit, sweep.strongest)
 
 
-def _underflowed(records: np.ndarray) -> bool:
+def _underflowed(blocks: np.ndarray) -> bool:
     """Whether every window of some scale is so faint that its plain powers lose their digits."""
-    totals = records.sum(axis=(0, 1))
+    totals = blocks.sum(axis=0)
     return bool(((totals[..., SUMS] != 0) & (totals[..., -1] < _UNDERFLOW)).any())
 
 
-def _to_common_unit(sums: np.ndarray, records: np.ndarray, orders: np.ndarray) -> np.ndarray:
-    """Rescale each tile's ``sums`` from its own extreme to the image's; return that unit's log."""
+def _to_common_unit(records: np.ndarray, orders: np.ndarray) -> np.ndarray:
+    """Rescale each tile's sums from its own extreme to the image's; return each slot's log unit."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        highest, lowest = np.log(records[..., [HIGHEST]]), np.log(records[..., [LOWEST]])
-        units = np.where(orders == 0, 0.0, orders * np.where(orders > 0, highest, lowest))
-        common = units.max(axis=(0, 1))
-        common = np.where(common == np.inf, np.nan, np.where(common == -np.inf, 0.0, common))
-        sums *= np.exp(units - common)
-    return common
+        extremes = np.log(records[..., np.where(orders > 0, HIGHEST, LOWEST)])
+        common = np.nan_to_num((orders * extremes).max(axis=(0, 1)), neginf=0.0, posinf=np.nan)
+        records[..., SUMS:] *= np.exp(orders * extremes - common)
+    return np.pad(common, ((0, 0), (0, 0), (SUMS, 0)))
 
 
 def _join_tiles(tiles: np.ndarray) -> np.ndarray:
@@ -94,7 +95,8 @@ def _join_tiles(tiles: np.ndarray) -> np.ndarray:
     group = 1
     while math.ceil(rows / group) * math.ceil(columns / group) > _MOST_BLOCKS:
         group += 1
-    if group > 1:
-        tiles = np.add.reduceat(tiles, np.arange(0, rows, group), axis=0)
-        tiles = np.add.reduceat(tiles, np.arange(0, columns, group), axis=1)
-    return tiles.reshape(-1, *tiles.shape[2:])
+    blocks = np.zeros((math.ceil(rows / group), math.ceil(columns / group), *tiles.shape[2:]))
+    for row, column in product(range(group), repeat=2):
+        members = tiles[row::group, column::group]
+        blocks[: members.shape[0], : members.shape[1]] += members
+    return blocks.reshape(-1, *tiles.shape[2:])

@@ -127,7 +127,12 @@ def pool_log_moments(
     )
 
     shares = average.shares(int(scales.argmin()), int(measured.argmax()))
-    own = raised({"one_image": how == "mean" and shares.max() > 0.5, "left_out": not usable.all()})
+    own = raised(
+        {
+            "one_image": how == "mean" and len(shares) > 2 and shares.max() > 0.5,
+            "left_out": not usable.all(),
+        }
+    )
     own |= pooled_flags(flags, shares)
     return Multiscaling(
         **fitted_fields(variable, scales, orders, tables, fits, intervals, own),

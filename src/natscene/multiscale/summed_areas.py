@@ -50,13 +50,13 @@ def summed_areas(samples: np.ndarray, *, exact: bool, buffer: np.ndarray) -> np.
 
 @bare_kernel
 def _split(samples: np.ndarray, rest: np.ndarray, quantum: float, part: np.ndarray) -> float:
-    """Move whole quanta from ``rest`` to ``part``; return the largest remainder that matters."""
+    """Move whole quanta from ``rest`` to ``part``; return the largest remainder worth keeping."""
     largest = 0
     for i in range(samples.size):
         whole = np.floor(rest[i] * (1 / quantum)) * quantum if rest[i] > 0 else 0.0
-        part[i], rest[i] = whole, rest[i] - whole
-        bits = np.float64(rest[i]).view(np.int64)
-        largest = max(largest, bits if rest[i] > _NEGLIGIBLE * samples[i] else 0)
+        left = rest[i] - whole
+        left = left if left > _NEGLIGIBLE * samples[i] else 0.0
+        part[i], rest[i], largest = whole, left, max(largest, np.float64(left).view(np.int64))
     return np.int64(largest).view(np.float64)
 
 

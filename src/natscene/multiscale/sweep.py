@@ -1,6 +1,7 @@
-"""One pass of the kernels over an image: bands for the threads, cut into square tiles."""
+"""One pass of the kernels over an image: bands for the threads, cut into tiles."""
 
 import math
+from itertools import product
 
 import numpy as np
 
@@ -39,51 +40,53 @@ class Sweep:
         self._pixels, self._fields, self._scales = pixels, fields, scales
         self._gain, self._gaps = gain, gaps
         self._orders, slots = (None, orders) if isinstance(orders, int) else (orders, len(orders))
-        self._tile = tile = _tile_side(pixels.size, int(scales[-1]))
-        self._halo = int(scales[-1]) - 1
+        self._is_box, self._halo = len(fields[0].axes) == 2, int(scales[-1]) - 1
+        self._tile = tall, wide = _tile_shape(pixels.size, int(scales[-1]), self._is_box)
         height, width = pixels.shape
-        grid = math.ceil(height / tile), math.ceil(width / tile)
+        grid = math.ceil(height / tall), math.ceil(width / wide)
         self._records = np.zeros((len(fields), *grid, len(scales), SUMS + slots))
         self._records[..., LOWEST] = np.inf
         bands = [
             (rows, columns)
-            for rows in strips(height, tile * max(_BAND_ROWS // tile, 1))
-            for columns in strips(width, tile * max(_BAND_COLUMNS // tile, 1))
+            for rows in strips(height, tall * max(_BAND_ROWS // tall, 1))
+            for columns in strips(width, wide * max(_BAND_COLUMNS // wide, 1))
         ]
         self.strongest = max(map_threads(self._band, bands))[1:]
         self.records = self._records.transpose(1, 2, 0, 3, 4)
 
     def _band(self, band: tuple[slice, slice]) -> tuple[float, int, int]:
         """Fill the records of one band; return its highest window, and where that starts."""
-        tile, halo, (rows, columns) = self._tile, self._halo, band
+        (tall, wide), halo, (rows, columns) = self._tile, self._halo, band
         pixels = for_kernel(
             self._pixels[rows.start : rows.stop + halo + 2, columns.start : columns.stop + halo + 2]
         )
-        piece = min(tile * max(_PIECE_PIXELS // tile**2, 1), columns.stop - columns.start)
-        buffers = self._buffers(min(tile + halo, len(pixels)), min(piece + halo, pixels.shape[1]))
-        work = _aligned(5, max(2 * CHUNK, 8 * (tile + halo)))
+        piece = wide * max(_PIECE_PIXELS // (tall * wide), 1)
+        buffers = self._buffers(min(tall + halo, len(pixels)), min(piece + halo, pixels.shape[1]))
+        work = _aligned(5, max(2 * CHUNK, 8 * (wide + halo)))
         peak, best = np.array([-1.0, 0.0]), (-1.0, 0, 0)
         for field, records in zip(self._fields, self._records, strict=True):
             down, right = halo * (0 in field.axes) + field.margin[0], halo * (1 in field.axes)
-            for top in range(rows.start, rows.stop, tile):
-                part = pixels[top - rows.start :][: tile + down]
-                for span in strips(columns.stop - columns.start, piece):
-                    wider, left = slice(span.start, span.stop + right), columns.start + span.start
-                    samples = field.samples(part, self._gain, wider, buffers[0])
-                    tiles = records[
-                        top // tile, left // tile : -(-(columns.start + span.stop) // tile)
-                    ]
-                    if samples.size:
-                        self._add(field, samples, tiles, peak, buffers, work)
-                    if peak[0] > best[0]:
-                        row, column = divmod(int(peak[1]), samples.shape[1])
-                        best = float(peak[0]), top + row, left + column
+            for top, left in product(
+                range(rows.start, rows.stop, tall), range(columns.start, columns.stop, piece)
+            ):
+                y, x, length = (
+                    top - rows.start,
+                    left - columns.start,
+                    min(piece, columns.stop - left),
+                )
+                part, span = pixels[y : y + tall + down], slice(x, x + length + right)
+                samples = field.samples(part, self._gain, span, buffers[0])
+                tiles = records[top // tall, left // wide : math.ceil((left + length) / wide)]
+                if samples.size:
+                    self._add(field, samples, tiles, peak, buffers, work)
+                if peak[0] > best[0]:
+                    row, column = divmod(int(peak[1]), samples.shape[1])
+                    best = float(peak[0]), top + row, left + column
         return best
 
     def _buffers(self, height: int, width: int) -> np.ndarray:
         """Room for a piece's samples and, for boxes, the tables that they are likely to need."""
-        is_exact = self._gaps or self._orders is not None
-        tables = 0 if len(self._fields[0].axes) == 1 else 4 if is_exact else 1
+        tables = self._is_box * (4 if self._gaps or self._orders is not None else 1)
         return _aligned(1 + tables, (height + 2) * table_pitch(width))
 
     def _add(
@@ -95,22 +98,22 @@ class Sweep:
         buffers: np.ndarray,
         work: np.ndarray,
     ) -> None:
-        height, width = samples.shape
-        job = self._tile, self._scales, self._orders
-        if len(field.axes) == 1:
-            vertical = field.axes == (0,)
-            line_powers(samples.ravel(), width, vertical, *job, self._gaps, records, peak, work)
-        else:
+        (height, width), orders = samples.shape, self._orders
+        if self._is_box:
             gaps = self._gaps and math.isnan(samples.min())
-            exact = gaps or self._orders is not None
-            tables = summed_areas(samples, exact=exact, buffer=buffers[1:])
-            box_powers(tables, height, width, table_pitch(width), *job, gaps, records, peak, work)
+            tables = summed_areas(samples, exact=gaps or orders is not None, buffer=buffers[1:])
+            layout = height, width, table_pitch(width), *self._tile
+            box_powers(tables, *layout, self._scales, orders, gaps, records, peak, work)
+        else:
+            lines = samples.ravel(), width, field.axes == (0,), self._tile[0]
+            line_powers(*lines, self._scales, orders, self._gaps, records, peak, work)
 
 
-def _tile_side(pixels: int, largest_scale: int) -> int:
-    """Large tiles are quicker, but the intervals need a dozen, each wider than a window."""
-    side = 32 if pixels <= 160**2 else 64 if pixels <= 640**2 else 128
-    return side * math.ceil(largest_scale / side)
+def _tile_shape(pixels: int, largest_scale: int, is_box: bool) -> tuple[int, int]:
+    """Large tiles are quicker, but the intervals need a dozen, each larger than a window."""
+    least = 32 if pixels <= 160**2 else 64 if pixels <= 640**2 else 128
+    side = least * math.ceil(largest_scale / least)
+    return side, 256 if is_box and side == least == 128 else side
 
 
 def _aligned(rows: int, length: int) -> np.ndarray:

@@ -30,7 +30,7 @@ class Tails:
 
 def difference_tails(image: Image, gain: float) -> Tails:
     """Whether anything but rounding or decoding makes the tails heavier than a Gaussian's."""
-    kurtosis, large_difference = _shape_of_differences(image.pixels, gain)
+    kurtosis, large_difference = _shape_of_differences(image.pixels, gain, image.has_gaps)
     step = math.sqrt(12 * image.rounding_variance) * (image.summary.sd * gain)
     raised = {
         "gaussian": kurtosis < GAUSSIAN_KURTOSIS or _is_decoded_noise(image, gain, kurtosis),
@@ -45,15 +45,16 @@ def _is_decoded_noise(image: Image, gain: float, kurtosis: float) -> bool:
         return False
     stride = math.isqrt(image.pixels.size // _STRIP_PIXELS) or 1
     light = np.abs(image.pixels[::stride, ::stride] * np.float64(gain)).astype(np.float32)
-    return _shape_of_differences(light ** (1 / _DISPLAY_GAMMA), 1.0)[0] < GAUSSIAN_KURTOSIS
+    levels = light ** (1 / _DISPLAY_GAMMA)
+    return _shape_of_differences(levels, 1.0, image.has_gaps)[0] < GAUSSIAN_KURTOSIS
 
 
-def _shape_of_differences(pixels: np.ndarray, gain: float) -> tuple[float, float]:
+def _shape_of_differences(pixels: np.ndarray, gain: float, gaps: bool) -> tuple[float, float]:
     """Their kurtosis, and ``√(⟨d⁴⟩/⟨d²⟩)``: the size of those that carry their variance."""
 
     def strip_sums(strip: slice) -> np.ndarray:
         rows, sums = for_kernel(pixels[strip.start : strip.stop + 1]), np.zeros((2, 5))
-        _difference_sums(rows, strip.stop - strip.start, gain, sums)
+        _difference_sums(rows, strip.stop - strip.start, gain, gaps, sums)
         return sums
 
     parts = map_threads(strip_sums, strips(len(pixels), max(1, _STRIP_PIXELS // pixels.shape[1])))
@@ -74,15 +75,18 @@ def _central(count: float, *sums: float) -> tuple[float, float] | None:
 
 
 @bare_kernel
-def _difference_sums(pixels: np.ndarray, rows: int, gain: float, sums: np.ndarray) -> None:
+def _difference_sums(
+    pixels: np.ndarray, rows: int, gain: float, gaps: bool, sums: np.ndarray
+) -> None:
     for y in range(rows):
         for down in range(min(2, len(pixels) - y)):
             here, beyond = pixels[y], pixels[y + down, 1 - down :]
-            count, m1, m2, m3, m4 = 0, 0.0, 0.0, 0.0, 0.0
+            count, m1, m2, m3, m4 = beyond.size, 0.0, 0.0, 0.0, 0.0
             for x in range(beyond.size):
-                d = beyond[x] * gain - here[x] * gain
-                count += d == d
-                d = d if d == d else 0.0
+                d = (np.float64(beyond[x]) - here[x]) * gain
+                if gaps:
+                    count -= d != d
+                    d = d if d == d else 0.0
                 d2 = d * d
                 m1, m2, m3, m4 = m1 + d, m2 + d2, m3 + d2 * d, m4 + d2 * d2
             for slot, total in enumerate((float(count), m1, m2, m3, m4)):

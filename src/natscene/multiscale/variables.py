@@ -46,7 +46,7 @@ class Field:
         elif self is GRADIENT:
             _gradient_modulus(pixels, first, gain, out)
         else:
-            np.multiply(pixels[:, columns], gain, out=out, dtype=np.float64)
+            _values(pixels, first, gain, out)
         return out
 
 
@@ -78,6 +78,8 @@ def fields_of(variable: str, image: Image | None = None) -> tuple[Field, ...]:
 
 def unit_gain(image: Image) -> float:
     """The power of two that brings the pixels within ±1: exact, and no sample then overflows."""
+    if math.isinf(image.summary.high - image.summary.low):
+        raise InputError("the pixels differ by more than a float64 can hold; rescale the image")
     exponent = math.frexp(max(-image.summary.low, image.summary.high))[1]
     return math.ldexp(1.0, min(-exponent, 1023))
 
@@ -89,8 +91,16 @@ def _squared_differences(
     for y in range(out.shape[0]):
         here, beyond, row = pixels[y, first:], pixels[y + down, first + right :], out[y]
         for x in range(row.size):
-            difference = beyond[x] * gain - here[x] * gain
+            difference = (np.float64(beyond[x]) - here[x]) * gain
             row[x] = difference * difference
+
+
+@bare_kernel
+def _values(pixels: np.ndarray, first: int, gain: float, out: np.ndarray) -> None:
+    for y in range(out.shape[0]):
+        here, row = pixels[y, first:], out[y]
+        for x in range(row.size):
+            row[x] = here[x] * gain
 
 
 @bare_kernel
@@ -99,7 +109,7 @@ def _gradient_modulus(pixels: np.ndarray, first: int, gain: float, out: np.ndarr
         above, here, below = pixels[y, first:], pixels[y + 1, first:], pixels[y + 2, first:]
         row = out[y]
         for x in range(row.size):
-            across = here[x + 2] * gain - here[x] * gain
-            down = below[x + 1] * gain - above[x + 1] * gain
+            across = (np.float64(here[x + 2]) - here[x]) * gain
+            down = (np.float64(below[x + 1]) - above[x + 1]) * gain
             modulus = math.sqrt(across * across + down * down) / 2
             row[x] = modulus if here[x + 1] == here[x + 1] else math.nan

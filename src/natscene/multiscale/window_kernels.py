@@ -66,30 +66,34 @@ def line_powers(
 
 @bare_kernel
 def box_powers(
-    tables: ndarray, height: int, width: int, pitch: int, side: int, scales: ndarray,
+    tables: ndarray, height: int, width: int, pitch: int, tall: int, wide: int, scales: ndarray,
     orders: ndarray | None, gaps: bool, records: ndarray, peak: ndarray, work: ndarray,
 ) -> None:  # fmt: skip
     """As `line_powers`, for boxes, from the `summed_areas` of ``height`` x ``width`` samples."""
-    sums, scratch, most = work[1], work[2:], max(CHUNK // 2 // side, 1)
+    sums, scratch, most = work[1], work[2:], max(CHUNK // 2 // wide, 1)
     for tile in range(len(records)):
-        left = tile * side
-        for top in range(0, side, most):
+        left = tile * wide
+        for top in range(0, tall, most):
             for step, scale in enumerate(scales):
-                rows = min(most, side - top, height - scale + 1 - top)
-                lanes = min(side, width - scale + 1 - left)
+                rows = min(most, tall - top, height - scale + 1 - top)
+                lanes = min(wide, width - scale + 1 - left)
                 if min(rows, lanes) < 1:
                     break
-                windows, corner = sums[: rows * lanes], top * pitch + left
+                windows, corner, record = (
+                    sums[: rows * lanes],
+                    top * pitch + left,
+                    records[tile, step],
+                )
                 if orders is None and step > 0 and not gaps:  # Quicker for never being stored.
                     for row in range(rows):
                         above = tables[0, corner + row * pitch :]
                         below = above[scale * pitch :]
                         others = above[scale:], below, below[scale:]
-                        _add_whole_powers(above[:lanes], None, others, gaps, records[tile, step])
+                        _add_whole_powers(above[:lanes], None, others, gaps, record)
                     continue
                 for part in range(len(tables)):
                     _add_boxes(windows, part > 0, tables[part, corner:], lanes, pitch, scale)
-                _add_powers(windows, None, orders, gaps, records[tile, step], scratch)
+                _add_powers(windows, None, orders, gaps, record, scratch)
                 if step == 0:
                     _note_peak(windows, lanes, width, np.intp(1), top * width + left, peak)
 

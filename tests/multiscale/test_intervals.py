@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+from scipy import ndimage, stats
+
+import natscene as ns
+from natscene.multiscale.intervals import jackknife_intervals, percentile_intervals
+
+
+def test_one_image_s_intervals_cover_the_mean_and_are_not_idle():
+    rng = np.random.default_rng(0)
+    images = (ndimage.gaussian_filter(rng.standard_normal((256, 256)), 1.5) for _ in range(150))
+    results = [ns.multiscaling(image) for image in images]
+    for name in ("beta", "tau2", "d_inf"):
+        values = np.array([getattr(result, name) for result in results])
+        low, high = np.array([getattr(result, f"{name}_ci") for result in results]).T
+        truth = np.median(values) if name == "d_inf" else values.mean()  # D∞ has no mean.
+        assert np.mean((low <= truth) & (truth <= high)) >= 0.85
+        assert np.all((low <= values) & (values <= high))
+        assert np.median(high - low) < 10 * values.std()
+
+
+@pytest.mark.parametrize("blocks", [4, 10, 64])
+def test_the_jackknife_of_a_mean_is_student_s_interval(blocks):
+    values = 0.5 + 0.1 * np.resize([1, -1], blocks)
+    without_each = (values.sum() - values) / (blocks - 1)
+    intervals = jackknife_intervals(0.5, -0.5, without_each, -without_each)
+    expected = stats.t.interval(0.95, blocks - 1, 0.5, stats.sem(values))
+    assert intervals.beta == pytest.approx(expected, abs=1e-3)
+    assert intervals.d_inf == pytest.approx([2 - b / (1 - b) ** 2 for b in intervals.beta[::-1]])
+
+
+def test_d_inf_is_unbounded_when_beta_may_reach_one():
+    betas, tau2s = np.linspace(0.5, 1.1, 41), np.full(41, -0.2)
+    assert jackknife_intervals(0.8, -0.2, betas, tau2s).d_inf[0] == -np.inf
+    intervals = percentile_intervals(0.8, betas, tau2s)
+    assert intervals.beta == pytest.approx((0.515, 1.085))
+    assert intervals.d_inf == pytest.approx((-np.inf, 2 - 0.2 / 0.485**2))
+
+
+def test_structure_in_one_block_gives_no_interval():
+    pixels = np.zeros((256, 256))
+    pixels[95:110, 95:110] = np.random.default_rng(0).random((15, 15))
+    result = ns.multiscaling(pixels)
+    assert np.isfinite(result.beta)
+    assert np.isnan([result.beta_ci, result.tau2_ci, result.d_inf_ci]).all()
+    assert "no_interval" in result.flags
