@@ -1,9 +1,13 @@
 """Time natscene beside its rivals and its floor: ``python -m benchmarks --help``."""
 
 import argparse
+import contextlib
 import importlib
 import pkgutil
+import threading
 import tracemalloc
+
+import psutil
 
 from benchmarks import cases
 from benchmarks.harness import CASES, best_times
@@ -16,25 +20,36 @@ def duration(seconds):
 
 
 def peak_megabytes(job):
-    """The most that one call holds at once, in this process, beyond its input."""
+    """The most that one call allocates here, plus the resident memory of the processes it starts."""
+    here, done, peaks = psutil.Process(), threading.Event(), [0]
+    earlier = set(here.children(recursive=True))
+
+    def watch():
+        while not done.wait(0.05):
+            with contextlib.suppress(psutil.Error):
+                started = set(here.children(recursive=True)) - earlier
+                peaks.append(sum(process.memory_info().rss for process in started))
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
     tracemalloc.start()
-    job()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 1e6
+    try:
+        job()
+        return (tracemalloc.get_traced_memory()[1] + max(peaks)) / 1e6
+    finally:
+        tracemalloc.stop()
+        done.set()
 
 
 def measure(case, shape):
     race = case.prepare(shape)
-    if shape == case.shapes[0]:
-        race.ours()  # Load the compiled kernels.
     floor = [race.floor[1]] if race.floor else []
     ours, *others = best_times([race.ours, *race.rivals.values(), *floor])
     rivals = dict(zip(race.rivals, others, strict=False))
     best = min(rivals, key=rivals.get, default=None)
     return [
         case.name,
-        f"{shape[0]} x {shape[1]}",
+        f"{shape[0]} x {shape[1]}" if shape else "",
         duration(ours),
         f"{peak_megabytes(race.ours):.1f} MB",
         *([best, duration(rivals[best]), f"{rivals[best] / ours:.1f}"] if best else ["", "", ""]),
@@ -56,9 +71,9 @@ def main():
     print(f"| {HEADER} |\n|{'---|' * (HEADER.count('|') + 1)}")
     for case in CASES:
         named = not options.words or any(word in case.name for word in options.words)
-        if named and (case.goal or not options.goals):
+        if named and (case.goal is not None or not options.goals):
             for shape in case.shapes:
-                if min(shape) <= options.max_side:
+                if shape is None or min(shape) <= options.max_side:
                     print(f"| {' | '.join(measure(case, shape))} |", flush=True)
 
 

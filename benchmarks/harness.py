@@ -19,11 +19,14 @@ class Race:
 
 @dataclass(frozen=True)
 class Case:
-    """A race at each of ``shapes``. With a ``goal``, it is a headline ratio to the best rival."""
+    """A race at each of ``shapes``. A shape of None is a job that has no size in pixels.
+
+    With a ``goal`` it is a headline: the ratio to the best rival to reach, or 0 for a bare time.
+    """
 
     name: str
     prepare: Callable[[tuple[int, int]], Race]
-    shapes: list[tuple[int, int]]
+    shapes: list[tuple[int, int] | None]
     goal: float | None
 
 
@@ -40,13 +43,13 @@ def case(name, *, shapes=SHAPES, goal=None):
     return register
 
 
-def best_times(jobs, *, budget=0.25):
+def best_times(jobs, *, budget=0.4):
     """The best time of each job, in turns so that all see the same machine.
 
-    Each runs for about ``budget`` seconds; one that takes over a second runs only once or twice.
+    After a first call, each runs for about ``budget`` seconds more. A slow rival runs only once.
     """
     best = [_time(job) for job in jobs]
-    spent = [0.0 if first < 3 else budget for first in best]
+    spent = [budget if index and first > 3 else 0.0 for index, first in enumerate(best)]
     for share in (1 / 3, 2 / 3, 1):
         for index, job in enumerate(jobs):
             while spent[index] < share * budget:

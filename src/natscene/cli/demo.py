@@ -14,7 +14,7 @@ def demo(out: options.Out = Path("natscene-demo")) -> None:
     from natscene.study.outputs import write_file
     from natscene.study.samples import copy_samples
 
-    photographs = copy_samples(out / "photographs")
+    photographs = copy_samples(out / "photos")
     study = ns.analyze(photographs, out=out, progress=True)
     summarise(study)
 
