@@ -144,8 +144,9 @@ def test_few_images_share_all_cores_and_many_take_one_each():
         assert [counts(1), counts(2), counts(5)] == [{4}, {2}, {1}]
 
 
-def test_images_too_large_to_share_the_memory_take_turns(tmp_path, monkeypatch):
-    monkeypatch.setattr(memory, "free_memory", lambda: 1000)
+@pytest.mark.parametrize("cost", ["_BYTES_PER_PIXEL", "_PROCESS_BYTES"])
+def test_images_too_large_to_share_the_memory_take_turns(tmp_path, monkeypatch, cost):
+    monkeypatch.setattr(memory, cost, memory.free_memory() // (1 if "PROCESS" in cost else 1000))
     save(folder_of(tmp_path, 4) / "huge.npy", 0, (80, 80))
 
     def interval(image):

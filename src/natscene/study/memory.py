@@ -8,16 +8,20 @@ from pathlib import Path
 
 import psutil
 
-# Decoded colour, luminance, the transform and the fill of any gaps, with room to spare.
-_BYTES_PER_PIXEL = 48
+# Decoded colour, luminance, the transform and, most of all, the fill of any gaps.
+_BYTES_PER_PIXEL = 64
+_PROCESS_BYTES = 150_000_000
 
 
 class MemoryBudget:
-    """Half of the free memory is shared out evenly; larger images queue for the other half."""
+    """Free memory in thirds: the processes, an even share for each, and a queue of large images."""
 
     def __init__(self, workers: int) -> None:
-        self._pixels = free_memory() // (2 * _BYTES_PER_PIXEL)
-        self.share = max(1, self._pixels // workers)
+        free = free_memory()
+        processes = max(1, min(workers, free // (3 * _PROCESS_BYTES)))
+        self.processes = threading.Semaphore(processes)
+        self._pixels = free // (3 * _BYTES_PER_PIXEL)
+        self.share = max(1, self._pixels // processes)
         """The pixels that a worker may decode without asking."""
         self._reserved = 0
         self._changed = threading.Condition()

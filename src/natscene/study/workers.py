@@ -87,7 +87,13 @@ class Workers:
 
     def submit(self, call: Callable[[], Any]) -> Future[Any]:
         """Run ``call`` in a worker process."""
-        return self._threads.submit(self._in_process, call)
+        slots = self.memory.processes
+
+        def in_turn() -> Any:
+            with slots:
+                return self._in_process(call)
+
+        return self._threads.submit(in_turn)
 
     def submit_to_thread(self, call: Callable[[], Any]) -> Future[Any]:
         return self._threads.submit(call)
