@@ -20,7 +20,8 @@ _ROUGH_AND_SMOOTH = (2.2, 4.0)
 _SAMPLED_LINES = 128
 _NEGLIGIBLE_SHARE = 2e-4  # Of the window's energy: gaps this small need no correction.
 _FEWEST_PIXELS = MIN_SIDE**2 // 4
-_MOST_VARIANCE_FACTOR = 16  # Beyond this in any ring of the band, α is biased as well as vague.
+# Past this factor in any ring of the band, α is biased as well as vague; sooner in a sparse image.
+_MOST_VARIANCE_FACTOR, _MOST_IF_SPARSE, _SPARSE = 16, 8, 0.15
 _TOO_FEW = frozenset({"too_few_pixels"})
 _ROUNDING = 1e-12  # What is left of a perfect plane, in standard deviations.
 
@@ -82,7 +83,8 @@ def gap_density(
     factor = _variance_factor(transfer, seen_peak / peak)
     plane = np.multiply(density.plane, transfer.gain, order="C", dtype=density.plane.dtype)
     density = replace(density, plane=plane, variance_factor=factor)
-    if factor[band.rings].max() < _MOST_VARIANCE_FACTOR:
+    most = _MOST_IF_SPARSE if image.valid_fraction < _SPARSE else _MOST_VARIANCE_FACTOR
+    if factor[band.rings].max() < most:
         return density
     return (
         replace(density, flags=_TOO_FEW)
