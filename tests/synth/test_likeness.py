@@ -39,7 +39,7 @@ def test_the_definitions_agree():
     assert made[:3] == pytest.approx(wanted[:3], abs=0.02)
 
 
-@pytest.mark.parametrize("name", ["camera", "grass", "chelsea"])
+@pytest.mark.parametrize("name", ["camera", "grass", "coffee"])
 def test_ordinary_photographs(name):
     stored = getattr(samples, name)()
     axis = -1 if stored.ndim == 3 else None
