@@ -136,6 +136,10 @@ def test_rounding_that_mimics_edges_is_flagged(scene):
     assert ns.multiscaling(levels).flags == {"assumed_encoding"}
 
 
+def test_clipped_highlights_are_flagged(scene):
+    assert "saturated" in ns.multiscaling(np.minimum(scene, 0.7)).flags
+
+
 def test_kurtosis_is_that_of_the_valid_differences():
     pixels = np.random.default_rng(0).laplace(size=(700, 400)) + np.arange(400)
     pixels[100:200, 50:90] = np.nan

@@ -19,6 +19,7 @@ from natscene.multiscale.options import (
 from natscene.multiscale.result import Multiscaling, fitted_fields
 from natscene.multiscale.tails import difference_tails
 from natscene.multiscale.variables import Field, fields_of, unit_gain
+from natscene.spectral.diagnosis import MAX_SATURATED
 
 
 def multiscaling(
@@ -65,8 +66,12 @@ def multiscaling(
     )
     tails = difference_tails(image, gain)
     share = _edge_share(image, fields, blocks, tables[0], scales, measured, gain)
-    own = raised({"one_edge": share > 0.5, "small_image": scales.max() > quarter})
-    flags = image.flags | tails.flags | own
+    own = {
+        "one_edge": share > 0.5,
+        "small_image": scales.max() > quarter,
+        "saturated": image.saturated_fraction > MAX_SATURATED,
+    }
+    flags = image.flags | tails.flags | raised(own)
     return Multiscaling(
         **fitted_fields(variable, scales, orders, tables, fits, intervals, flags),
         encoding=image.encoding,

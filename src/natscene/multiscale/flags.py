@@ -1,7 +1,7 @@
 """The flags of a multiscaling result, and the verdict that they decide."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -18,7 +18,7 @@ FLAG_MEANINGS = {
     "inadmissible": "β is 1 or more, or D∞ lies outside 0 to 2: no log-Poisson process has them.",
     "few_orders": "β needs one defined order besides 0, 1 and 2, and a test of its fit needs two.",
     "no_scaling": "The second moment is zero or the same at every scale, so ρ and β are undefined.",
-    "no_windows": "At some scale every window touches a missing pixel, so the moments are undefined.",
+    "no_windows": "At some scale every window touches a missing pixel, so it has no moments.",
     "zero_windows": "Some windows are perfectly flat, so negative orders are undefined.",
     "one_direction": "One direction has no scaling of its own, so its β is undefined.",
     "one_edge": "One small patch of the image carries over half of the highest moment.",
@@ -91,5 +91,5 @@ def pooled_flags(flags: Sequence[Collection[str]] | None, shares: np.ndarray) ->
     return inherited | raised({"gaussian": gaussian.any(), "quantised": quantised.any()})
 
 
-def raised(flags: dict[str, bool]) -> frozenset[str]:
+def raised(flags: Mapping[str, object]) -> frozenset[str]:
     return frozenset(flag for flag, is_raised in flags.items() if is_raised)

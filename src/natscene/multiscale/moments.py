@@ -29,7 +29,7 @@ class BlockSums:
     """The row and column at which the highest window of the smallest scale starts."""
 
     def log_moments(self, counts: np.ndarray | None = None) -> np.ndarray:
-        """``ln M[direction, scale, order]``, over the image's windows or over ``counts`` of them."""
+        """``ln M[direction, scale, order]``, over the image's windows or over other ``counts``."""
         counts = self.counts.sum(axis=0) if counts is None else counts
         return self._log_means(self.sums.sum(axis=0), counts)
 
@@ -83,9 +83,11 @@ def _underflowed(blocks: np.ndarray) -> bool:
 def _to_common_unit(records: np.ndarray, orders: np.ndarray) -> np.ndarray:
     """Rescale each tile's sums from its own extreme to the image's; return each slot's log unit."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        extremes = np.log(records[..., np.where(orders > 0, HIGHEST, LOWEST)])
-        common = np.nan_to_num((orders * extremes).max(axis=(0, 1)), neginf=0.0, posinf=np.nan)
-        records[..., SUMS:] *= np.exp(orders * extremes - common)
+        units = np.log(records[..., [HIGHEST, LOWEST]]).take(orders < 0, axis=-1)
+        units *= orders
+        common = np.nan_to_num(units.max(axis=(0, 1)), neginf=0.0, posinf=np.nan)
+        units -= common
+        records[..., SUMS:] *= np.exp(units, out=units)
     return np.pad(common, ((0, 0), (0, 0), (SUMS, 0)))
 
 

@@ -12,13 +12,12 @@ from natscene.core.results import Result
 from natscene.multiscale.exponents import slopes
 from natscene.multiscale.log_poisson import rho_model
 from natscene.multiscale.options import column_of
+from natscene.multiscale.plots import DOTS
 from natscene.multiscale.pooling import same_settings
 from natscene.multiscale.result import Multiscaling
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-_DOTS = {"color": COLOURS[0], "markersize": 4, "capsize": 2, "fmt": "o"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,7 +58,7 @@ class NormalisedScaling(Result):
         label = f"log-Poisson, β = {self.beta0:g}"
         ax.plot(orders, rho_model(orders, self.beta0), "--", color=GREY, label=label)
         mean, sd = _mean_and_sd(self.rho)
-        ax.errorbar(self.orders, mean, 2 * sd, label="mean ± 2 SD", **_DOTS)
+        ax.errorbar(self.orders, mean, 2 * sd, label="mean ± 2 SD", **DOTS)
         return _labelled(ax, "order p", "normalised ESS exponent ρ′(p, 2)")
 
     def plot_ss(self, ax: "Axes | None" = None, *, order: float = 2) -> "Axes":
@@ -67,15 +66,14 @@ class NormalisedScaling(Result):
         mean, sd = _mean_and_sd(self.ss[..., column_of(self.orders, order)])
         ax, x = axes_or_new(ax), np.log(self.scales)
         ax.plot(x, x, "--", color=GREY, label="exact SS")
-        ax.errorbar(x, mean, sd, label="mean ± SD", **_DOTS)
+        ax.errorbar(x, mean, sd, label="mean ± SD", **DOTS)
         return _labelled(ax, "ln r (r in pixels)", f"normalised log moment S′, p = {order:g}")
 
     def plot_ess(self, ax: "Axes | None" = None, *, order: float = 3) -> "Axes":
         """Every element's E′_p against y′ (Fig. 1 II)."""
         curves = self.ess[..., column_of(self.orders, order)]
         ax = axes_or_new(ax)
-        dots = {"color": COLOURS[0], "markersize": 3, "rasterized": True}
-        ax.plot(self.ess_x.ravel(), curves.ravel(), ".", label="measured", **dots)
+        ax.plot(self.ess_x.ravel(), curves.ravel(), ".", color=COLOURS[0], ms=3, label="measured")
         ax.plot([0, 1], [0, 1], "--", color=GREY, label="exact ESS")
         return _labelled(
             ax, "normalised $\\ln M_2$, y′", f"normalised log moment E′, p = {order:g}"

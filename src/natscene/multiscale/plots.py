@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import cycle
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from natscene.multiscale.result import Multiscaling
 
+DOTS: dict[str, Any] = {"fmt": "o", "color": COLOURS[0], "markersize": 4, "capsize": 2, "zorder": 3}
 _MOST_CURVES = 7
 
 
@@ -25,8 +26,7 @@ def plot_rho(result: "Multiscaling", ax: "Axes | None") -> "Axes":
     if not math.isnan(result.beta):
         label = f"log-Poisson, β = {result.beta:.2f}"
         ax.plot(orders, rho_model(orders, result.beta), color=COLOURS[1], label=label)
-    dots = {"fmt": "o", "color": COLOURS[0], "markersize": 4, "zorder": 3, "label": "measured"}
-    ax.errorbar(result.orders, result.rho, result.rho_dispersion, **dots)
+    ax.errorbar(result.orders, result.rho, result.rho_dispersion, label="measured", **DOTS)
     ax.set_ylim(ax.get_ylim())  # The rivals may leave the frame.
     for (name, law), dashes in zip(RIVALS.items(), (":", "-.", "--"), strict=True):
         label = name.replace("log_", "log-").replace("_", " ")

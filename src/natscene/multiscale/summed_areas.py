@@ -51,7 +51,7 @@ def summed_areas(samples: np.ndarray, *, exact: bool, buffer: np.ndarray) -> np.
 @bare_kernel
 def _split(samples: np.ndarray, rest: np.ndarray, quantum: float, part: np.ndarray) -> float:
     """Move whole quanta from ``rest`` to ``part``; return the largest remainder worth keeping."""
-    largest = 0
+    largest = np.int64(0)
     for i in range(samples.size):
         whole = np.floor(rest[i] * (1 / quantum)) * quantum if rest[i] > 0 else 0.0
         left = rest[i] - whole

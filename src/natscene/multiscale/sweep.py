@@ -39,7 +39,8 @@ class Sweep:
     ) -> None:
         self._pixels, self._fields, self._scales = pixels, fields, scales
         self._gain, self._gaps = gain, gaps
-        self._orders, slots = (None, orders) if isinstance(orders, int) else (orders, len(orders))
+        self._orders = None if isinstance(orders, int) else orders
+        slots = orders if isinstance(orders, int) else len(orders)
         self._is_box, self._halo = len(fields[0].axes) == 2, int(scales[-1]) - 1
         self._tile = tall, wide = _tile_shape(pixels.size, int(scales[-1]), self._is_box)
         height, width = pixels.shape

@@ -9,6 +9,7 @@ from natscene.core.kernels import bare_kernel
 from natscene.core.summary import for_kernel
 from natscene.core.threads import map_threads, strips
 from natscene.image import Image
+from natscene.multiscale.flags import raised
 
 GAUSSIAN_KURTOSIS = 3.5
 QUANTISED_STEPS = 3
@@ -32,11 +33,11 @@ def difference_tails(image: Image, gain: float) -> Tails:
     """Whether anything but rounding or decoding makes the tails heavier than a Gaussian's."""
     kurtosis, large_difference = _shape_of_differences(image.pixels, gain, image.has_gaps)
     step = math.sqrt(12 * image.rounding_variance) * (image.summary.sd * gain)
-    raised = {
+    flags = {
         "gaussian": kurtosis < GAUSSIAN_KURTOSIS or _is_decoded_noise(image, gain, kurtosis),
         "quantised": large_difference < QUANTISED_STEPS * step,
     }
-    return Tails(kurtosis, frozenset(flag for flag, is_raised in raised.items() if is_raised))
+    return Tails(kurtosis, raised(flags))
 
 
 def _is_decoded_noise(image: Image, gain: float, kurtosis: float) -> bool:

@@ -23,7 +23,7 @@ CHUNK = 2048
 
 _ATANH = tuple(2 / math.log(2) / degree for degree in range(13, 0, -2))
 _EXP2 = tuple(math.log(2) ** degree / math.factorial(degree) for degree in range(9, -1, -1))
-_ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
+_ROOT_HALF_BITS, _INFINITE_BITS = np.array([math.sqrt(0.5), math.inf]).view(np.int64)
 
 
 @bare_kernel
@@ -95,7 +95,7 @@ def box_powers(
                     _add_boxes(windows, part > 0, tables[part, corner:], lanes, pitch, scale)
                 _add_powers(windows, None, orders, gaps, record, scratch)
                 if step == 0:
-                    _note_peak(windows, lanes, width, np.intp(1), top * width + left, peak)
+                    _note_peak(windows, lanes, width, 1, top * width + left, peak)
 
 
 @bare_kernel
@@ -108,21 +108,21 @@ def _add_run(
     """
     turn = 0
     while count or not keep:
-        taken = count & 1 if count > 12 else min(count, 4)
-        if taken or not keep:
-            a, b, c, d = terms, terms[stride:], terms[2 * stride :], terms[3 * stride :]
+        a, b, c, d = terms, terms[stride:], terms[2 * stride :], terms[3 * stride :]
+        if not keep:
+            keep, taken = True, 4 if 4 <= count <= 12 else 0
             for i in range(out.size):
-                total = out[i] if keep else 0.0
-                total += a[i] if taken > 0 else 0.0
-                total += b[i] if taken > 1 else 0.0
-                total += c[i] if taken > 2 else 0.0
-                out[i] = total + (d[i] if taken > 3 else 0.0)
-            keep, terms, count = True, terms[taken * stride :], count - taken
-        if count > 12:
-            pairs, beyond, count = scratch[turn], terms[stride:], count // 2
+                out[i] = a[i] + b[i] + c[i] + d[i] if taken else 0.0
+        elif count > 12 and count % 2 == 0:
+            pairs, count = scratch[turn], count // 2
             for i in range(out.size + (count - 1) * 2 * stride):
-                pairs[i] = terms[i] + beyond[i]
-            terms, stride, turn = pairs, 2 * stride, 1 - turn
+                pairs[i] = a[i] + b[i]
+            terms, stride, turn, taken = pairs, 2 * stride, 1 - turn, 0
+        else:
+            taken = 3 if count >= 3 else 1
+            for i in range(out.size):
+                out[i] += a[i] + b[i] + c[i] if taken == 3 else a[i]
+        terms, count = terms[taken * stride :], count - taken
 
 
 @bare_kernel
@@ -198,15 +198,15 @@ def _add_whole_powers(
 @bare_kernel
 def _note_extremes(sums: ndarray, last: ndarray | None, orders: ndarray, record: ndarray) -> None:
     """Non-negative floats are ordered as their bits are, and comparing those vectorises."""
-    count, none = 0, np.float64(math.inf).view(np.int64)
-    low, high = none, 0
+    count, low, high = 0, _INFINITE_BITS, np.int64(0)
     for index in range(sums.size):
         x = sums[index]
         if last is not None:
             sums[index] = x = x + last[index]
         bits = np.float64(abs(x)).view(np.int64)
         count += x >= 0
-        low, high = min(low, bits if x >= 0 else none), max(high, bits if x >= 0 else 0)
+        low = min(low, bits if x >= 0 else _INFINITE_BITS)
+        high = max(high, bits if x >= 0 else np.int64(0))
     highest = max(np.int64(high).view(np.float64), record[HIGHEST])
     lowest = min(np.int64(low).view(np.float64), record[LOWEST])
     for slot in range(orders.size):
