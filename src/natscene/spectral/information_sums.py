@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterator
+from functools import cache
 from typing import IO
 
 import numpy as np
 
+from natscene.core.kernels import kernel
 from natscene.spectral import information_models as models
 from natscene.spectral.grid import Grid
 from natscene.spectral.information import InformationGain
@@ -34,7 +36,7 @@ class GainSums:
         self._histograms = np.zeros((_SUBSETS, models.MODELS, len(MEASURES), BINS))
         self._reference = np.zeros((_SUBSETS, _REFERENCE_BINS))
         self._used = slice(BINS // 2, BINS // 2)
-        self._power: np.ndarray | float = 0.0
+        self._power = np.zeros(0)
         self._alphas: list[float] = []
 
     def add(self, name: str, residues: Residues) -> None:
@@ -46,7 +48,9 @@ class GainSums:
         first = residues.first_bin + (_REFERENCE_BINS - BINS) // 2
         first += round(residues.level / BIN_WIDTH)
         self._reference[subset, first : first + len(flat)] += flat
-        self._power += np.exp(residues.logs * LOG_STEP + residues.level)
+        if not self._alphas:
+            self._power = np.zeros(len(residues.logs))
+        _add_power(residues.logs, _powers(), math.exp(residues.level), self._power)
         self._alphas.append(residues.alpha)
         self._spool.write(residues.sums.tobytes() + residues.logs.tobytes())
 
@@ -74,7 +78,7 @@ class GainSums:
 
     def _count(self, subset: int, model: int, counts: np.ndarray, first_bin: int) -> None:
         stop = first_bin + counts.shape[-1]
-        self._histograms[subset, model : model + len(counts), :, first_bin:stop] += counts
+        _add_counts(counts, first_bin, self._histograms[subset, model:])
         self._used = slice(min(self._used.start, first_bin), max(self._used.stop, stop))
 
     def _add_mean_spectrum(self, layout: Layout) -> None:
@@ -106,3 +110,24 @@ def _entropy(counts: np.ndarray) -> np.ndarray:
     """The width of a bin is left out, because it cancels in a gain."""
     size = counts.sum(axis=-1) + _EMPTY
     return np.log2(size) - np.einsum("...b,...b->...", counts, np.log2(counts + _EMPTY)) / size
+
+
+@cache
+def _powers() -> np.ndarray:
+    """The exponential of each 16-bit log; negative ones index from the end."""
+    return np.exp(np.arange(1 << 16).astype(np.int16) * LOG_STEP)
+
+
+@kernel
+def _add_power(steps: np.ndarray, powers: np.ndarray, unit: float, total: np.ndarray) -> None:
+    for cell in range(len(steps)):
+        total[cell] += unit * powers[np.uint16(steps[cell])]
+
+
+@kernel
+def _add_counts(counts: np.ndarray, first_bin: int, total: np.ndarray) -> None:
+    for model in range(len(counts)):
+        for measure in range(counts.shape[1]):
+            own, pooled = counts[model, measure], total[model, measure, first_bin:]
+            for at in range(len(own)):
+                pooled[at] += own[at]
