@@ -31,7 +31,6 @@ $(VENV)/installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	@touch $@ $(VENV)/installed
 
-# Without their own pins, which would move natscene's libraries; the file lists all that they need.
 $(VENV)/installed-peers: benchmarks/requirements.txt $(VENV)/installed-dev
-	$(BIN)/python -m pip install --quiet --no-deps --requirement $<
+	$(BIN)/python -m pip install --quiet --requirement $<
 	@touch $@

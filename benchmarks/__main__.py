@@ -20,7 +20,7 @@ def duration(seconds):
 
 
 def peak_megabytes(job):
-    """The most that one call allocates here, plus the resident memory of the processes it starts."""
+    """The most that one call allocates here, plus the resident memory of processes it starts."""
     here, done, peaks = psutil.Process(), threading.Event(), [0]
     earlier = set(here.children(recursive=True))
 
