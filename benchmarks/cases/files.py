@@ -89,7 +89,9 @@ def read_van_hateren(shape):
         return pixels.mean(), pixels.std(), pixels.min(), pixels.max()
 
     return Race(
-        lambda: ns.read(path), {"NumPy, with mean, SD and range": plain}, ("file", path.read_bytes)
+        lambda: ns.read(path),
+        {"NumPy, with mean, SD and range": plain},
+        ("decode", lambda: np.fromfile(path, ">u2")),
     )
 
 
@@ -99,6 +101,7 @@ def from_array(shape):
     return Race(
         lambda: ns.Image.from_array(codes, channel_axis=-1, encoding="srgb"),
         {"NumPy": lambda: luminance(codes)},
+        ("one table", lambda: TABLES[1].take(codes[..., 1])),
     )
 
 
@@ -108,6 +111,7 @@ def from_float_array(shape):
     return Race(
         lambda: ns.Image.from_array(signal, channel_axis=0, encoding="srgb"),
         {"NumPy": lambda: np.tensordot(WEIGHTS, from_srgb(signal), 1)},
+        ("power", lambda: signal**2.4),
     )
 
 
@@ -122,4 +126,10 @@ def write_png(shape):
         signal = np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
         Pillow.fromarray(np.rint(65535 * signal).astype(np.uint16)).save(path, compress_level=1)
 
-    return Race(lambda: ns.write(path, light, overwrite=True), {"Pillow and NumPy": pillow_write})
+    pillow_write()
+    codes = imagecodecs.png_decode(path.read_bytes())
+    return Race(
+        lambda: ns.write(path, light, overwrite=True),
+        {"Pillow and NumPy": pillow_write},
+        ("encode", lambda: imagecodecs.png_encode(codes, level=1, filter="sub")),
+    )

@@ -64,8 +64,8 @@ def test_a_frame_that_fails_leaves_the_others(tmp_path):
     assert [ref.error(load(), ref.GREY**2) for _, load in loaders] == [0]
 
 
-@pytest.mark.parametrize("name", ["a.png", "none", "50%d #1?x=2.JPG", "森.tif", "\udce9.jpg"])
-def test_the_content_decides_whatever_the_name(saved, name):
+@pytest.mark.parametrize("name", ["a.png", "50%d #1?x=2.JPG", "森.tif", "\udce9.jpg"])
+def test_a_misnamed_picture_is_read(saved, name):
     path = saved(name, imagecodecs.jpeg8_encode(ref.SRGB8, level=98))
     assert ref.error(ns.read(path), ref.GREY) < 0.02
     assert ref.error(ns.read(str(path), frame=0), ref.GREY) < 0.02
@@ -124,6 +124,7 @@ def test_the_limit_is_exact_and_no_cut_file_is_read(tmp_path, saved, suffix):
     ("name", "content", "library", "reader", "extra"),
     [
         ("a.heic", b"\0\0\0\x18ftypheic", "pi_heif", "heic", "photos"),
+        ("a.avif", b"\0", "pi_heif", "avif", "photos"),
         ("a.dng", b"II*\0", "rawpy", "raw", "photos"),
         ("a.nc", b"CDF\1", "xarray", "netcdf", "fields"),
         ("a.fits", b"SIMPLE  =", "astropy.io", "fits", "fields"),

@@ -6,7 +6,6 @@ from PIL import Image as Pillow
 import natscene as ns
 from natscene.io.options import ReadOptions
 from natscene.io.reading import read_colour
-from natscene.io.writing import file_bytes
 from tests.reference import pictures as ref
 
 VALUES = np.random.default_rng(0).random((40, 50, 4)) ** 2
@@ -15,16 +14,25 @@ PLANE = VALUES[..., 0]
 CURVES = {"srgb": ref.to_srgb, "linear": lambda light: light, 2.0: np.sqrt}
 
 
+@pytest.fixture
+def file_bytes(tmp_path):
+    def written(suffix, image, **options):
+        ns.write(path := tmp_path / f"bytes{suffix}", image, overwrite=True, **options)
+        return path.read_bytes()
+
+    return written
+
+
 @pytest.mark.parametrize("encoding", CURVES)
 @pytest.mark.parametrize("bits", [8, 16])
-def test_libpng_finds_the_nearest_codes(encoding, bits):
+def test_libpng_finds_the_nearest_codes(file_bytes, encoding, bits):
     stored = imagecodecs.png_decode(file_bytes(".png", PLANE.T, encoding=encoding, bits=bits))
     assert np.array_equal(stored, ref.codes(CURVES[encoding](PLANE.T), bits))
 
 
-@pytest.mark.parametrize("encoding", ["srgb", "linear", 2.2, 0.5])
+@pytest.mark.parametrize("encoding", ["srgb", "linear", 2.2, 1.83, 0.5])
 @pytest.mark.parametrize("bits", [8, 16])
-def test_png_reads_back_as_written(tmp_path, encoding, bits):
+def test_png_reads_back_as_written(tmp_path, file_bytes, encoding, bits):
     ns.write(tmp_path / "a.PNG", PLANE, encoding=encoding, bits=bits)
     image = ns.read(tmp_path / "a.PNG")
     assert image.flags == set()
@@ -37,7 +45,7 @@ def test_png_reads_back_as_written(tmp_path, encoding, bits):
 
 
 def test_other_programs_see_the_tags(tmp_path):
-    for encoding, tag, value in [("srgb", "srgb", 1), ("linear", "gamma", 1), (2.5, "gamma", 0.4)]:
+    for encoding, tag, value in [("srgb", "srgb", 3), ("linear", "gamma", 1), (2.5, "gamma", 0.4)]:
         ns.write(tmp_path / "a.png", PLANE, encoding=encoding, overwrite=True)
         with Pillow.open(tmp_path / "a.png") as picture:
             assert picture.info[tag] == value
@@ -72,7 +80,7 @@ def test_nan_is_written_to_png_only_under_transparency(tmp_path):
     assert ref.error(ns.read(tmp_path / "a.png"), holed) < 1e-4
 
 
-def test_clipping_happens_only_when_asked():
+def test_clipping_happens_only_when_asked(file_bytes):
     assert file_bytes(".png", 2 * PLANE - 0.5, clip=True) == file_bytes(
         ".png", np.clip(2 * PLANE - 0.5, 0, 1)
     )
@@ -107,12 +115,16 @@ def test_a_file_is_replaced_only_when_asked(saved):
     assert list(path.parent.iterdir()) == [path]
 
 
-def test_a_write_that_fails_midway_leaves_the_old_file(saved):
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".npy"])
+@pytest.mark.parametrize("share", [0.1, 0.99])
+def test_a_write_that_fails_midway_leaves_the_old_file(saved, suffix, share):
     resource = pytest.importorskip("resource")
-    path, limits = saved("a.npy", b"precious"), resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    ns.write(path := saved(f"a{suffix}", b""), PLANE, overwrite=True)
+    room, limits = int(share * path.stat().st_size), resource.getrlimit(resource.RLIMIT_FSIZE)
+    path.write_bytes(b"precious")
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
     try:
-        with pytest.raises(OSError, match="too large"):
+        with pytest.raises(OSError, match=r"writ|Truncated" if suffix == ".png" else "too large"):
             ns.write(path, PLANE, overwrite=True)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
@@ -120,7 +132,7 @@ def test_a_write_that_fails_midway_leaves_the_old_file(saved):
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tif", ".npy"])
-def test_the_same_pixels_give_the_same_bytes(suffix):
+def test_the_same_pixels_give_the_same_bytes(file_bytes, suffix):
     array = np.random.default_rng(1).random((300, 400))
     with ns.limit_threads(1):
         first = file_bytes(suffix, array)

@@ -86,7 +86,8 @@ def _steps(stored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _varies_both_ways(plane: np.ndarray, step: float) -> bool:
     """False for a ramp or a grating, whose exact levels can look like a ladder."""
-    return bool((np.abs(np.diff(np.diff(plane, axis=0), axis=1)) > step / 2).any())
+    with np.errstate(over="ignore", invalid="ignore"):
+        return bool((np.abs(np.diff(np.diff(plane, axis=0), axis=1)) > step / 2).any())
 
 
 def _ladder(gaps: np.ndarray) -> np.ndarray | None:

@@ -1,5 +1,7 @@
 """ICC profiles, applied by Little CMS."""
 
+import io
+import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -20,6 +22,7 @@ from natscene.core.errors import InputError
 _D50 = (0.9642 / 2.7891, 1 / 2.7891)
 _PROBE = np.stack(np.meshgrid(*[np.linspace(0, 1, 9)] * 3, indexing="ij"), axis=-1)
 _RELATIVE_COLORIMETRIC = 1
+_CICP_TAG = re.compile(rb"cicp\0{4}(..)", re.DOTALL)
 _COMMON = (SRGB, DISPLAY_P3, power_law(1.0), power_law(563 / 256), ADOBE_RGB)
 
 
@@ -44,16 +47,17 @@ def from_profile(profile: bytes) -> Encoding:
     A profile holds its curves and primaries to four or five digits. One that matches a standard
     that closely stands for the standard, so that all sRGB files give the same numbers.
     """
-    if profile[16:20] not in (b"RGB ", b"GRAY"):
-        raise InputError("its ICC profile is neither grey nor RGB; pass encoding= to override it")
-    if (tag := _cicp_tag(profile)) and (declared := from_cicp(tag[0], tag[1])):
+    # Profiles for PQ and HLG hold a tone-mapped stand-in, and a tag that no library exposes.
+    if (tag := _CICP_TAG.search(profile)) and (declared := from_cicp(*tag[1])):
         return declared
-    signal = _PROBE if profile[16:20] == b"RGB " else _PROBE[0, 0, :, 2:]
     try:
+        is_grey = _is_grey(profile)
+        signal = _PROBE[0, 0, :, 2:] if is_grey else _PROBE
         light = _to_rec709(profile, signal)
-    except RuntimeError as error:
-        raise InputError("its ICC profile is damaged; pass encoding= to override it") from error
-    is_grey = signal.ndim == 2
+    except (OSError, RuntimeError) as error:
+        raise InputError(
+            "its ICC profile is damaged, or neither grey nor RGB; pass encoding= to override it"
+        ) from error
     general = _Profile("icc", "icc", profile=profile, additive=is_grey or _adds_up(light))
     for standard in _COMMON if is_grey else (*_COMMON, general.linearised()):
         if np.abs(standard.decode(signal) - light).max() < 1e-3:
@@ -61,14 +65,11 @@ def from_profile(profile: bytes) -> Encoding:
     return general
 
 
-def _cicp_tag(profile: bytes) -> bytes:
-    """The code points that profiles for PQ and HLG carry, beside a tone-mapped stand-in."""
-    count = int.from_bytes(profile[128:132])
-    for entry in range(132, min(132 + 12 * count, len(profile)), 12):
-        if profile[entry : entry + 4] == b"cicp":
-            start = int.from_bytes(profile[entry + 4 : entry + 8]) + 8
-            return profile[start : start + 4]
-    return b""
+@lru_cache(maxsize=16)
+def _is_grey(profile: bytes) -> bool:
+    from PIL.ImageCms import ImageCmsProfile
+
+    return ImageCmsProfile(io.BytesIO(profile)).profile.xcolor_space == "GRAY"
 
 
 def _adds_up(light: np.ndarray) -> bool:
@@ -80,7 +81,7 @@ def _to_rec709(profile: bytes, signal: np.ndarray) -> np.ndarray:
     """A grey file may carry an RGB profile, and a grey profile applies to each band alike."""
     import imagecodecs
 
-    is_grey = profile[16:20] == b"GRAY"
+    is_grey = _is_grey(profile)
     shape = signal.shape if is_grey else (*signal.shape[:-1], 3)
     pixels = np.ascontiguousarray(np.broadcast_to(signal, shape), np.float32)
     xyz = imagecodecs.cms_transform(

@@ -22,7 +22,7 @@ from natscene.image.grid import Grid, geometry
 from natscene.image.linear import from_raster
 from natscene.image.orientation import upright
 from natscene.image.raster import Raster
-from natscene.io.formats import HEAD_BYTES, Format, identify
+from natscene.io.formats import Format, format_of
 from natscene.io.limits import MAX_PIXELS
 from natscene.io.options import ReadOptions
 from natscene.io.readers import Frame, Loader
@@ -164,18 +164,23 @@ def _one_raster(path: FilePath, options: ReadOptions, frame: int | None) -> Rast
 
 def _frames(path: FilePath, options: ReadOptions) -> Generator[Frame, None, None]:
     file = Path(path)
-    mode = file.stat().st_mode
-    if not stat.S_ISREG(mode):  # Opening a pipe would wait for ever.
-        raise InputError(
-            "it is a folder, not a file" if stat.S_ISDIR(mode) else "not a regular file"
-        )
-    with file.open("rb", buffering=0) as stream:
-        kind = identify(file, stream.read(HEAD_BYTES))
+    status = file.stat()
+    if not stat.S_ISREG(status.st_mode):  # Opening a pipe would wait for ever.
+        raise InputError("it is a folder, not a file" if file.is_dir() else "not a regular file")
+    if not status.st_size:
+        raise InputError("the file is empty")
+    file.open("rb", buffering=0).close()  # Decoders would call a forbidden file damaged.
+    kind = format_of(file)
     with _decoding(kind, file):
         reader = importlib.import_module(f"natscene.io.readers.{kind.reader}")
         with closing(reader.frames(file, options)) as frames:
             for number, loader in frames:
-                yield number, _decoding(kind, file)(loader)
+                yield number, partial(_decoded, kind, file, loader)
+
+
+def _decoded(kind: Format, file: Path, loader: Loader) -> Raster:
+    with _decoding(kind, file):
+        return loader()
 
 
 @contextmanager

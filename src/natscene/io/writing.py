@@ -3,7 +3,8 @@
 import io
 import os
 import secrets
-import struct
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,12 +17,10 @@ from natscene.core.threads import map_threads, strips
 from natscene.image import ImageLike
 from natscene.image.orientation import upright
 from natscene.image.raster import array_raster
-
-Pieces = list[bytes | bytearray | memoryview]
+from natscene.io.names import unicode_path
 
 _STRIP_SAMPLES = 1 << 15
-_PNG_COLOUR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}
-_PNG_CHUNK_BYTES = 1 << 30
+_PNG_SUB_FILTER = 16
 
 
 class _AlreadyExists(InputError, FileExistsError):
@@ -58,37 +57,24 @@ def write(
     """
     target = Path(path)
     try:
-        pieces = _file_pieces(target.suffix, image, encoding, bits, clip)
-        _publish(target, pieces, overwrite)
+        _publish(target, _saver(target.suffix, image, encoding, bits, clip), overwrite)
     except InputError as error:
         raise type(error)(f"{path}: {error}") from None
 
 
-def file_bytes(
-    suffix: str,
-    image: ImageLike,
-    *,
-    encoding: str | float = "srgb",
-    bits: int = 16,
-    clip: bool = False,
-) -> bytes:
-    """The content that `write` gives a file with this suffix."""
-    return b"".join(_file_pieces(suffix, image, encoding, bits, clip))
-
-
-def _file_pieces(
+def _saver(
     suffix: str, image: ImageLike, encoding: str | float, bits: int, clip: bool
-) -> Pieces:
+) -> Callable[[Path], None]:
     display = parse_encoding(encoding) or power_law(1.0)
     if bits not in (8, 16):
         raise InputError(f"bits must be 8 or 16, not {bits!r}")
     match suffix.lower():
         case ".png":
-            return _png(_within_range(_bands(image), clip), display, int(bits))
+            return partial(_save_png, _within_range(_bands(image), clip), display, int(bits))
         case ".tif" | ".tiff":
-            return _tiff(_bands(image))
+            return partial(_save_tiff, _bands(image))
         case ".npy":
-            return _npy(_bands(image))
+            return partial(_save_npy, _bands(image))
     raise InputError(f"unsupported suffix {suffix!r}: natscene writes .png, .tif, .tiff and .npy")
 
 
@@ -121,50 +107,46 @@ def _within_range(values: np.ndarray, clip: bool) -> np.ndarray:
     return np.clip(values, 0, 1)
 
 
-def _png(values: np.ndarray, display: Encoding, bits: int) -> Pieces:
-    import imagecodecs
-
-    def chunk(kind: bytes, data: bytes | bytearray) -> Pieces:
-        checksum = imagecodecs.deflate_crc32(data, imagecodecs.deflate_crc32(kind))
-        return [struct.pack(">I4s", len(data), kind), data, struct.pack(">I", checksum)]
+def _save_png(values: np.ndarray, display: Encoding, bits: int, path: Path) -> None:
+    import OpenImageIO as oiio
+    from PIL.PngImagePlugin import PngImageFile
 
     height, width, bands = values.shape
-    header = struct.pack(">IIBB3x", width, height, bits, _PNG_COLOUR_TYPES[bands])
-    pieces: Pieces = [b"\x89PNG\r\n\x1a\n", *chunk(b"IHDR", header)]
-    exponent = round(100_000 / (2.2 if isinstance(display.curve, str) else display.curve))
-    pieces += chunk(b"gAMA", struct.pack(">I", exponent))
+    spec = oiio.ImageSpec(width, height, bands, f"uint{bits}")
+    spec["oiio:UnassociatedAlpha"] = spec["png:compressionLevel"] = 1
+    spec["png:filter"] = _PNG_SUB_FILTER
     if display == SRGB:
-        pieces += chunk(b"sRGB", b"\1")
+        spec["oiio:ColorSpace"] = "srgb_rec709_scene"
     else:  # The tag holds five decimals: encode by exactly what it says.
-        display = power_law(100_000 / exponent)
-    packed = imagecodecs.deflate_encode(_png_lines(values, display, bits), level=1)
-    for part in strips(len(packed), _PNG_CHUNK_BYTES):
-        pieces += chunk(b"IDAT", packed[part])
-    return pieces + chunk(b"IEND", b"")
+        display = power_law(100_000 / round(100_000 / float(display.curve)))
+        spec["oiio:ColorSpace"] = f"Gamma{display.curve:.9f}"
+    codes, file = _codes(values, display, bits), oiio.ImageOutput.create("png")
+    with unicode_path(path) as name:
+        is_written = file.open(str(name), spec) and file.write_image(codes)
+    if not (file.close() and is_written) or file.has_error:
+        raise OSError(file.geterror())
+    try:  # OpenImageIO misses a disk that fills as it closes the file.
+        with PngImageFile(path) as written:
+            written.verify()
+    except SyntaxError as error:
+        raise OSError("the file could not be written in full") from error
 
 
-def _png_lines(values: np.ndarray, display: Encoding, bits: int) -> bytearray:
-    """The rows' codes, each byte less the same byte of the pixel before (the Sub filter)."""
-    height, width, bands = values.shape
-    pixel_bytes = bands * bits // 8
-    content = bytearray(height * (1 + width * pixel_bytes))
-    lines = np.frombuffer(content, np.uint8).reshape(height, -1)
+def _codes(values: np.ndarray, display: Encoding, bits: int) -> np.ndarray:
+    codes = np.empty(values.shape, f"uint{bits}")
 
     def encode(strip: slice) -> None:
         signal = display.encode(values[strip].astype(float, copy=False))
-        if bands in (2, 4):
+        if values.shape[2] in (2, 4):
             signal[..., -1] = values[strip, :, -1]
         signal *= 2**bits - 1
-        codes = np.rint(signal, out=signal).astype(f">u{bits // 8}", order="C")
-        raw = codes.reshape(len(codes), -1).view(np.uint8)
-        lines[strip, 0], lines[strip, 1 : 1 + pixel_bytes] = 1, raw[:, :pixel_bytes]
-        np.subtract(raw[:, pixel_bytes:], raw[:, :-pixel_bytes], lines[strip, 1 + pixel_bytes :])
+        codes[strip] = np.rint(signal, out=signal)
 
-    map_threads(encode, strips(height, max(1, _STRIP_SAMPLES // (width * bands))))
-    return content
+    map_threads(encode, strips(len(values), max(1, _STRIP_SAMPLES // values[0].size)))
+    return codes
 
 
-def _tiff(values: np.ndarray) -> Pieces:
+def _save_tiff(values: np.ndarray, path: Path) -> None:
     import tifffile
 
     bands, buffer = values.shape[2], io.BytesIO()
@@ -177,23 +159,22 @@ def _tiff(values: np.ndarray) -> Pieces:
         metadata=None,
         software="natscene",
     )
-    return [buffer.getbuffer()]
+    path.write_bytes(buffer.getbuffer())
 
 
-def _npy(values: np.ndarray) -> Pieces:
-    array = np.ascontiguousarray(values[..., 0] if values.shape[2] == 1 else values)
-    header = io.BytesIO()
-    np.lib.format.write_array_header_1_0(header, np.lib.format.header_data_from_array_1_0(array))
-    return [header.getvalue(), array.data]
+def _save_npy(values: np.ndarray, path: Path) -> None:
+    buffer = io.BytesIO()  # Given a real file, NumPy misses a disk that fills in the last block.
+    np.save(buffer, np.ascontiguousarray(values[..., 0] if values.shape[2] == 1 else values))
+    path.write_bytes(buffer.getbuffer())
 
 
-def _publish(target: Path, pieces: Pieces, overwrite: bool) -> None:
+def _publish(target: Path, save: Callable[[Path], None], overwrite: bool) -> None:
     if not target.parent.is_dir():
         raise InputError("its folder does not exist")
     draft = target.with_name(f".natscene-{secrets.token_hex(8)}.part")
     try:
-        with draft.open("xb") as stream:
-            stream.writelines(pieces)
+        draft.touch(exist_ok=False)
+        save(draft)
         if not overwrite:
             target.touch(exist_ok=False)  # Claims the name, so two writers cannot both have it.
         draft.replace(target)

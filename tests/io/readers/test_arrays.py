@@ -181,7 +181,7 @@ def test_netcdf_bands_and_latitudes(tmp_path, saved):
     assert np.array_equal(ns.read(path, channel=3, spacing=111), STACK[3, ::-1])
     with pytest.raises(ns.InputError, match=r"latitude.*spacing="):
         ns.read(path, channel=3)
-    with pytest.raises(ns.InputError, match="CDF-5"):
+    with pytest.raises(ns.InputError, match="no 2-D array"):
         ns.read(saved("b.nc", b"CDF\5" + bytes(40)))
 
 

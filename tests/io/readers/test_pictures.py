@@ -12,7 +12,7 @@ from PIL import Image as Pillow
 
 import natscene as ns
 from natscene.io.options import ReadOptions
-from natscene.io.reading import read_colour, read_frames
+from natscene.io.reading import read_colour
 from tests.reference import pictures as ref
 
 BEST = {"quality": 100, "lossless": True, "subsampling": "4:4:4"}
@@ -79,16 +79,15 @@ def test_jpegs_that_would_be_misread_are_refused(picture, saved):
 
 
 @pytest.mark.parametrize("suffix", ["gif", "webp", "png"])
-def test_later_frames_of_an_animation_are_whole(picture, saved, suffix):
+def test_animations_are_refused(picture, saved, suffix):
     frames = np.repeat(ref.codes(ref.GREY)[None], 3, axis=0)
     frames[1:, 5:9, 5:9], frames[2, 20:30, 40:] = 0, 250
     path = picture(
         f"a.{suffix}", frames[0], append_images=[*map(Pillow.fromarray, frames[1:])], save_all=True
     )
-    found = [image for _, image in read_frames(path, ReadOptions())]
-    assert ref.error(found, ref.from_srgb(frames / 255)) < 1e-7
-    assert np.array_equal(ns.read(path, frame=2), found[2])
-    with pytest.raises(ns.InputError, match="truncated"):
+    with pytest.raises(ns.InputError, match="animated"):
+        ns.read(path, frame=0)
+    with pytest.raises(ns.InputError, match=r"truncated|animated"):
         ns.read(saved(f"cut.{suffix}", path.read_bytes()[:-40]), frame=0)
 
 
@@ -146,7 +145,7 @@ def heif(brand, codec, payload, *properties):
     return box(b"ftyp", brand, bytes(4), b"mif1", brand) + box(b"mdat", payload) + meta
 
 
-def test_avif_is_cropped_to_its_clean_aperture(saved):
+def test_avif_with_a_clean_aperture_is_refused(saved):
     whole = imagecodecs.avif_encode(ref.SRGB8, speed=10)
     kept = [
         box(kind, whole.partition(kind)[2][:size])
@@ -154,7 +153,8 @@ def test_avif_is_cropped_to_its_clean_aperture(saved):
     ]
     aperture = box(b"clap", struct.pack(">4IiIiI", 40, 1, 32, 1, -8, 1, 6, 1))
     path = saved("a.avif", heif(b"avif", b"av01", whole.partition(b"mdat")[2], *kept, aperture))
-    assert ref.error(ns.read(path), ref.GREY[14:46, 4:44]) < 0.01
+    with pytest.raises(ns.InputError, match="clean aperture"):
+        ns.read(path)
 
 
 @pytest.mark.parametrize(
@@ -184,6 +184,11 @@ def test_pnm_keeps_its_values(saved, white):
     expected = stored if white > 255 else ref.from_srgb(stored / white)
     for content in (b"P5" + header + stored.tobytes(), b"P2" + header + text):
         np.testing.assert_allclose(ns.read(saved("a.pgm", content)), expected, rtol=1e-7)
+
+
+def test_the_padding_of_32_bit_bmp_is_not_opacity(picture):
+    path = picture("a.bmp", np.dstack([ref.SRGB8, ref.codes(ALPHA)]))
+    assert ref.error(ns.read(path), ref.GREY) < 0.01
 
 
 def test_bitmaps_and_float_maps(saved):

@@ -128,20 +128,28 @@ def test_an_unusable_declaration_must_be_overridden(saved, chunks):
     ("content", "cause"),
     [
         (ref.png(ref.SRGB8).replace(b"IDAT", b"IDAt"), "checksum"),
-        (ref.png(ref.SRGB8, IDAT=zlib.compress(bytes(99))), "too few pixels"),
-        (ref.png(ref.SRGB8, IDAT=zlib.compress(bytes(10**6))), "damaged"),
-        (ref.png(ref.SRGB8, IDAT=zlib.compress(b"\5" * 48 * 193)), "unknown filter"),
-        (ref.png(ref.SRGB8).replace(b"IHDR", b"CgBI"), "its header"),
-        (ref.png(ref.SRGB8, depth=4), "colour type"),
-        (ref.png(ref.SRGB8, IHDR=struct.pack(">IIBB3x", 0, 5, 8, 2)), "no pixels"),
+        (ref.png(ref.SRGB8).replace(b"IHDR", b"CgBI"), "CgBI"),
+        (ref.png(ref.SRGB8, depth=4), "damaged"),
+        (ref.png(ref.SRGB8, IHDR=struct.pack(">IIBB3x", 0, 5, 8, 2)), "damaged"),
         (ref.png(ref.SRGB8, IHDR=struct.pack(">IIBB3x", 2**31, 2**31, 8, 2)), "too large"),
         (ref.png(ref.codes(ref.GREY, 16), acTL=struct.pack(">II", 2, 0)), "animated"),
     ],
-    ids=range(9),
+    ids=range(6),
 )
 def test_damage_is_refused(saved, content, cause):
     with pytest.raises(ns.InputError, match=cause):
         ns.read(saved("a.png", content))
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [(bytes(99), "Not enough image data"), (b"\5" * 48 * 193, "filter")],
+    ids=range(2),
+)
+def test_bad_rows_under_good_checksums_are_refused(saved, capfd, rows, cause):
+    with pytest.raises(ns.InputError, match=cause):
+        ns.read(saved("a.png", ref.png(ref.SRGB8, IDAT=zlib.compress(rows))))
+    assert len(capfd.readouterr().err.splitlines()) <= 1  # libpng's, which cannot be turned off.
 
 
 def test_pngsuite_agrees_with_libpng(data):

@@ -43,6 +43,7 @@ def geo_tags(keys, code=33550, numbers=(10, 30, 0)):
             9 * ref.GREY,
         ),
         (PLANE >> 4, {"bitspersample": 12}, PLANE >> 4),
+        (ref.GREY, {"tile": (16, 16)}, ref.GREY),
         (ref.GREY - 1, {"compression": "zlib", "predictor": True}, ref.GREY - 1),
         (
             ref.LIGHT @ ref.TO_P3.T,
@@ -87,8 +88,7 @@ def test_jpeg_inside_is_flagged(tiff):
         {},
         {"imagej": True},
         {"ome": True},
-        {"truncate": True},
-        {"imagej": True, "truncate": True, "byteorder": ">"},
+        {"imagej": True, "byteorder": ">"},
     ],
 )
 def test_stacks_whole_and_cut(tiff, saved, caplog, options):
@@ -97,6 +97,12 @@ def test_stacks_whole_and_cut(tiff, saved, caplog, options):
     caplog.set_level(logging.CRITICAL, "tifffile")  # As its users often do.
     with pytest.raises(ns.InputError, match="truncated"):
         ns.read(saved("cut.tif", path.read_bytes()[:20_000]), frame=0)
+
+
+@pytest.mark.parametrize("imagej", [False, True])
+def test_a_stack_in_one_directory_is_refused(tiff, imagej):
+    with pytest.raises(ns.InputError, match=r"5 frames.*one directory"):
+        ns.read(tiff(STACK, imagej=imagej, truncate=True), frame=0)
 
 
 def test_thumbnails_and_masks_are_not_frames(tiff):

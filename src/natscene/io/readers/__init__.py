@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Literal
 
 import numpy as np
 
@@ -23,7 +22,6 @@ Loader = Callable[[], Raster]
 Frame = tuple[int | None, Loader]
 """A frame's number, None in a file of one image, and the function that decodes it."""
 
-_ORIENTATION_TAG, _LONG_TYPE = 274, 4
 _warning_filters = threading.RLock()
 
 
@@ -93,17 +91,7 @@ def valid_orientation(tag: object) -> int:
     return int(tag) if isinstance(tag, int) and 1 <= tag <= 8 else 1
 
 
-def exif_orientation(exif: bytes | None) -> int:
-    """The orientation in the first directory of an Exif block."""
-    block = (exif or b"").removeprefix(b"Exif\0\0")
-    order: Literal["little", "big"] = "little" if block[:2] == b"II" else "big"
-
-    def number(at: int, size: int) -> int:
-        return int.from_bytes(block[at : at + size], order)
-
-    first = number(4, 4) + 2
-    for entry in range(first, first + 12 * number(first - 2, 2), 12):
-        if number(entry, 2) == _ORIENTATION_TAG:
-            is_long = number(entry + 2, 2) == _LONG_TYPE
-            return valid_orientation(number(entry + 8, 4 if is_long else 2))
-    return 1
+def check_still(is_animated: object) -> None:
+    """The libraries give only an animation's first frame, or misread its later ones."""
+    if is_animated:
+        raise InputError("animated pictures are not supported; save the frames, or a video")

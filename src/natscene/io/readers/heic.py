@@ -30,12 +30,15 @@ def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
 
 def _load(picture: pi_heif.HeifImage, options: ReadOptions) -> Raster:
     check_size(options.max_pixels, *picture.size[::-1])
-    raster = picture_raster(np.atleast_3d(np.array(picture)), 2 ** picture.info["bit_depth"] - 1)
-    if picture.premultiplied_alpha:
-        raster = unpremultiplied(raster)
-    nclx = picture.info.get("nclx_profile")
+    raster = declared_raster(np.array(picture), picture.info, options)
+    return unpremultiplied(raster) if picture.premultiplied_alpha else raster
+
+
+def declared_raster(values: np.ndarray, info: dict, options: ReadOptions) -> Raster:
+    """With the depth and encoding that libheif found."""
+    raster = picture_raster(np.atleast_3d(values), 2 ** info["bit_depth"] - 1)
+    nclx = info.get("nclx_profile")
     cicp = (nclx["color_primaries"], nclx["transfer_characteristics"]) if nclx else None
-    profile = picture.info.get("icc_profile")
     return with_declared_encoding(
-        raster, options, profile=profile, cicp=cicp, is_coded_for_display=True
+        raster, options, profile=info.get("icc_profile"), cicp=cicp, is_coded_for_display=True
     )

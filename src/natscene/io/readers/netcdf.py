@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import h5netcdf  # noqa: F401  # If it is missing, xarray only says that the engine is unknown.
+import h5py
 import numpy as np
 import xarray as xr
 
-from natscene.core.errors import InputError
 from natscene.image.grid import axis_of
 from natscene.io.options import ReadOptions
 from natscene.io.readers import Frame, quietly
@@ -41,14 +42,8 @@ def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
 
 
 def _open(path: Path, group: str) -> xr.Dataset:
-    with path.open("rb") as stream:
-        signature = stream.read(4)
-    if signature == b"CDF\5":
-        raise InputError("the CDF-5 form of NetCDF is not supported; convert it with nccopy -4")
-    if signature.startswith(b"CDF"):
+    if not h5py.is_hdf5(path):
         return xr.open_dataset(path.absolute(), engine="scipy", decode_cf=False, cache=False)
-    import h5netcdf  # noqa: F401  # If it is missing, xarray only says that the engine is unknown.
-
     return xr.open_dataset(
         path.absolute(),
         engine="h5netcdf",

@@ -1,6 +1,5 @@
 """Video, through FFmpeg."""
 
-import mmap
 import struct
 from collections.abc import Iterator
 from dataclasses import replace
@@ -20,19 +19,14 @@ from natscene.image.raster import Raster
 from natscene.io.limits import check_size
 from natscene.io.options import ReadOptions
 from natscene.io.readers import Frame, picture_raster, with_declared_encoding
-from natscene.io.readers.boxes import boxes, mapped
 
 # Left to itself, FFmpeg would also take a file for a playlist, and open what that names.
 _CONTAINERS = {"format_whitelist": "mov,matroska,avi,mpeg,mpegts", "protocol_whitelist": "none"}
 _CAREFUL = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
-_FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide")
-_MATROSKA, _MATROSKA_SEGMENT = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67"
+_MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
 
 
 def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
-    with mapped(path) as content:
-        if len(content) < (needed := _declared_length(content)):
-            raise InputError(f"truncated: it has {len(content):,} of {needed:,} bytes")
     with (
         path.open("rb") as stream,
         av.open(stream, "r", container_options=_CONTAINERS, metadata_errors="replace") as container,
@@ -41,6 +35,8 @@ def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
         if not isinstance(track, av.VideoStream):
             raise InputError("it has no video track")
         check_size(options.max_pixels, track.height, track.width)
+        if _is_cut(path, container.format.name, track):
+            raise InputError("truncated: the video ends before its last frame")
         track.thread_type, track.thread_count = "AUTO", thread_count()
         decoded = container.decode(track)
         opening = list(islice(decoded, 2))
@@ -51,22 +47,22 @@ def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
             yield number if len(opening) > 1 else None, partial(load, frame)
 
 
-def _declared_length(content: mmap.mmap) -> int:
-    """The length that the container gives itself: to FFmpeg, a cut file just has fewer frames."""
-    if content[:4] == b"RIFF":
-        end = 0
-        while content[end : end + 4] == b"RIFF":
-            end += 8 + int.from_bytes(content[end + 4 : end + 8], "little")
-        return end
-    if content[:4] == _MATROSKA:
-        at = content.find(_MATROSKA_SEGMENT, 0, 1024) + 4
-        width = 9 - content[at].bit_length()
-        size = int.from_bytes(content[at : at + width]) - (1 << 7 * width)
-        return 0 if size == (1 << 7 * width) - 1 else at + width + size  # All ones: unknown.
-    for packet, sync in ((188, 0), (192, 4)):  # MPEG transport streams.
-        if content[sync : 3 * packet : packet] == b"GGG":
-            return -(-len(content) // packet) * packet
-    return max(place.stop for _, place in boxes(content)) if content[4:8] in _FIRST_BOXES else 0
+def _is_cut(path: Path, container: str, track: av.VideoStream) -> bool:
+    """To FFmpeg a cut file just has fewer frames, and only MP4's index shows what is missing."""
+    size = path.stat().st_size
+    with path.open("rb") as stream:
+        head = stream.read(1024)
+    match container.split(",")[0]:
+        case "avi":
+            return size < 8 + int.from_bytes(head[4:8], "little")
+        case "matroska":
+            at = head.index(_MATROSKA_SEGMENT) + 4
+            width = 9 - head[at].bit_length()
+            length = int.from_bytes(head[at : at + width]) - (1 << 7 * width)
+            return length != (1 << 7 * width) - 1 and size < at + width + length  # Ones: unknown.
+        case "mpegts":
+            return all(size % packet for packet in (188, 192))
+    return any(entry.pos + entry.size > size for entry in track.index_entries[-1:])
 
 
 def _raster(

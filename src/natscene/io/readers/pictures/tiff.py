@@ -1,4 +1,8 @@
-"""TIFF, with its stacks and GeoTIFF's grid, through tifffile."""
+"""TIFF, through tifffile.
+
+OpenImageIO 3.2 returns uninitialised memory, and no error, for tiles of float64, as in many a
+GeoTIFF. It also paints ImageJ's measured values with their lookup table.
+"""
 
 import logging
 import math
@@ -24,7 +28,7 @@ from natscene.io.readers import (
     valid_orientation,
     with_declared_encoding,
 )
-from natscene.io.readers.geotiff import on_map
+from natscene.io.readers.pictures.geotiff import on_map
 
 _GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
 _JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
@@ -36,24 +40,22 @@ def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
         file = TiffFile(path, is_lsm=False, is_scanimage=False)
     with file:
         with _strictly():
-            every_page = [page.aspage() for page in file.pages]
-            _check_ending(file)
-            if file.is_dng:
-                raise InputError("it is a camera raw file; give it the suffix .dng")
-            pages = _full_pages(every_page)
-            masks = [page for page in every_page if page.is_mask and not page.is_reduced]
-            count = _frame_count(file, pages)
+            pages, masks = _pages(file)
 
         def load(index: int) -> Raster:
-            page = pages[index if len(pages) == count else 0]
-            check_size(options.max_pixels, page.imagelength, page.imagewidth, _layers(page))
+            page = pages[index]
+            check_size(
+                options.max_pixels,
+                page.imagelength,
+                page.imagewidth,
+                page.samplesperpixel * page.imagedepth,
+            )
             check_size(options.max_pixels, page.tilelength or 1, page.tilewidth or 1)
             with _strictly():
-                values = _values(page) if len(pages) == count else _appended(page, index)
-                raster = _with_gaps(_raster(page, values, options), page, masks[index : index + 1])
+                raster = _with_gaps(_raster(page, options), page, masks[index : index + 1])
                 return on_map(raster, pages[0])
 
-        yield from numbered(count, load)
+        yield from numbered(len(pages), load)
 
 
 @contextmanager
@@ -75,37 +77,26 @@ def _strictly() -> Iterator[None]:
         raise ValueError(faults[0])
 
 
-def _check_ending(file: TiffFile) -> None:
-    """The chain of pages ends in a zero, unless it was cut."""
+def _pages(file: TiffFile) -> tuple[list[TiffPage], list[TiffPage]]:
+    """The frames and their masks, without thumbnails and overviews."""
+    full = [page for page in (entry.aspage() for entry in file.pages) if not page.is_reduced]
+    pages = [page for page in full if not page.is_mask]
     file.filehandle.seek(file.pages.next_page_offset or 0)
     if file.filehandle.read(file.tiff.offsetsize) != bytes(file.tiff.offsetsize):
         raise InputError("truncated: the TIFF file ends before its last page")
-
-
-def _full_pages(pages: list[TiffPage]) -> list[TiffPage]:
-    """Without thumbnails, overviews and masks."""
-    full = [page for page in pages if not page.is_reduced and not page.is_mask]
-    if pages and not full:
+    if file.is_dng:
+        raise InputError("it is a camera raw file; give it the suffix .dng")
+    if not pages:
         raise InputError("it holds only a thumbnail; if it is a raw file, give it its own suffix")
-    return full
-
-
-def _frame_count(file: TiffFile, pages: list[TiffPage]) -> int:
-    """A large stack may have one directory, with its frames end to end after the first."""
-    count = int((file.imagej_metadata or {}).get("images", len(pages)))
+    count = int((file.imagej_metadata or {}).get("images", 1))
     if len(pages) == 1 and file.is_shaped:
-        count = max(1, file.series[0].size // pages[0].size)
-    if count <= len(pages):
-        return len(pages)
-    first = pages[0]
-    end = first.dataoffsets[0] + count * first.nbytes
-    if len(pages) > 1 or not first.is_final or end > file.filehandle.size:
-        raise InputError(f"truncated: it does not hold all {count} frames of its stack")
-    return count
-
-
-def _layers(page: TiffPage) -> int:
-    return page.samplesperpixel * page.imagedepth
+        count = file.series[0].size // max(pages[0].size, 1)
+    if count > len(pages):
+        raise InputError(
+            f"its stack of {count} frames is truncated, or kept in one directory, which is not "
+            "supported; save it with a page for each frame"
+        )
+    return pages, [page for page in full if page.is_mask]
 
 
 def _values(page: TiffPage) -> np.ndarray:
@@ -114,17 +105,7 @@ def _values(page: TiffPage) -> np.ndarray:
         raise InputError("truncated: the TIFF file ends before its pixels do")
     if len(page.dataoffsets) < math.prod(page.chunked):
         raise InputError("damaged: the TIFF file lists too few strips or tiles")
-    return _bands_last(page, page.asarray(maxworkers=min(thread_count(), max(page.maxworkers, 1))))
-
-
-def _appended(page: TiffPage, index: int) -> np.ndarray:
-    file = page.parent
-    file.filehandle.seek(page.dataoffsets[0] + index * page.nbytes)
-    stored = np.dtype(page.dtype).newbyteorder(file.byteorder)
-    return _bands_last(page, file.filehandle.read_array(stored, page.size))
-
-
-def _bands_last(page: TiffPage, values: np.ndarray) -> np.ndarray:
+    values = page.asarray(maxworkers=min(thread_count(), max(page.maxworkers, 1)))
     if values.dtype.kind not in "buif":
         raise InputError(f"its pixels are {values.dtype}, not real numbers")
     planes = values.reshape(-1, page.imagelength, page.imagewidth, page.shaped[-1])
@@ -132,7 +113,8 @@ def _bands_last(page: TiffPage, values: np.ndarray) -> np.ndarray:
     return bands.astype(np.uint8) if bands.dtype == bool else bands
 
 
-def _raster(page: TiffPage, values: np.ndarray, options: ReadOptions) -> Raster:
+def _raster(page: TiffPage, options: ReadOptions) -> Raster:
+    values = _values(page)
     white = 2**page.bitspersample - 1 if values.dtype.kind == "u" else None
     if page.photometric == PHOTOMETRIC.PALETTE:
         raster = _from_palette(page, values)
