@@ -131,5 +131,8 @@ def write_png(shape):
     return Race(
         lambda: ns.write(path, light, overwrite=True),
         {"Pillow and NumPy": pillow_write},
-        ("encode", lambda: imagecodecs.png_encode(codes, level=1, filter="sub")),
+        (
+            "encode",
+            lambda: imagecodecs.png_encode(codes, level=1, filter=imagecodecs.PNG.FILTER.SUB),
+        ),
     )

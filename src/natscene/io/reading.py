@@ -144,8 +144,10 @@ def read_colour(path: FilePath, options: ReadOptions) -> ColourImage:
 
 
 def _image(raster: Raster, options: ReadOptions) -> Image:
-    grid = geometry(raster.grid, options.spacing, options.unit, options.pixels_per_degree)
-    raster = replace(raster.encoded_as(options.encoding), grid=Grid(*grid))
+    raster = raster.encoded_as(options.encoding)
+    given = (options.spacing, options.unit, options.pixels_per_degree)
+    if any(option is not None for option in given):
+        raster = replace(raster, grid=Grid(*geometry(raster.grid, *given)))
     return from_raster(raster, channel=options.channel, mask=options.mask, nodata=options.nodata)
 
 

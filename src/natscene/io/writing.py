@@ -121,6 +121,8 @@ def _save_png(values: np.ndarray, display: Encoding, bits: int, path: Path) -> N
         display = power_law(100_000 / round(100_000 / float(display.curve)))
         spec["oiio:ColorSpace"] = f"Gamma{display.curve:.9f}"
     codes, file = _codes(values, display, bits), oiio.ImageOutput.create("png")
+    if file is None:
+        raise OSError(oiio.geterror())
     with unicode_path(path) as name:
         is_written = file.open(str(name), spec) and file.write_image(codes)
     if not (file.close() and is_written) or file.has_error:

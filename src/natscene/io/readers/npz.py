@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+from zipfile import ZipFile
 
-from numpy.lib.npyio import NpzFile
+import numpy as np
 
 from natscene.io.options import ReadOptions
 from natscene.io.readers import Frame
@@ -13,13 +14,18 @@ from natscene.io.readers.npy import header
 
 
 def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
-    with path.open("rb") as stream, NpzFile(stream, allow_pickle=False) as archive:
+    with ZipFile(path) as archive:
         shapes = {}
-        for member in archive.zip.namelist():
+        for member in archive.namelist():
             if member.endswith(".npy"):
-                with archive.zip.open(member) as content:
-                    shapes[member.removesuffix(".npy")] = header(content)[0]
-        name = choose_dataset(shapes, options.dataset)
-        shape, whole = shapes[name], cache(lambda: archive[name])
-        check_whole(shape, options)
-        yield from stack_frames(shape, guess_layout(shape), lambda index: whole()[index], options)
+                with archive.open(member) as stream:
+                    shapes[member.removesuffix(".npy")] = header(stream)[0]
+    name = choose_dataset(shapes, options.dataset)
+    check_whole(shape := shapes[name], options)
+
+    @cache
+    def whole() -> np.ndarray:
+        with np.load(path) as arrays:
+            return arrays[name]
+
+    yield from stack_frames(shape, guess_layout(shape), lambda index: whole()[index], options)
