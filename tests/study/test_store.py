@@ -54,6 +54,15 @@ def test_files_left_out_of_one_run_are_hidden_but_not_lost(tmp_path, again):
     assert again({"a": tmp_path / "set", "b": tmp_path / "set/00.npy"}).reused == 5
 
 
+def test_a_changed_member_of_a_zip_is_measured_again(tmp_path, again):
+    def archive():
+        return shutil.make_archive(tmp_path / "all", "zip", tmp_path / "set")
+
+    again(archive())
+    save(tmp_path / "set/01.npy", 8)
+    assert again(archive()).reused == 3
+
+
 def test_a_file_that_could_not_be_read_is_tried_again(again):
     assert again(max_pixels=100).failed == 4
     assert again().failed == 0

@@ -52,6 +52,10 @@ def analyze(
     """Measure many images: table.csv, report.html and study.sqlite. Run it again to resume."""
     arguments = dict(locals())
     given = options.given(**arguments | dict.fromkeys(["paths", "report", "scheduler"]))
+    if scheduler is None:
+        from natscene.study.workers import start_early
+
+        start_early()
     from natscene.study import analysis
     from natscene.study.cluster import connect
     from natscene.study.outputs import check_writable

@@ -15,7 +15,7 @@ from natscene.study.tasks import Done, Job, Part, run_parts
 from natscene.study.workers import WorkerCrashed, Workers, has_idle_workers
 
 _START_SECONDS = 0.5
-_SMALL_ARRAY_BYTES = 1 << 22
+_SMALL_ARRAY_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)

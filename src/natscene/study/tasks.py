@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import natscene
@@ -70,6 +70,13 @@ class Job:
     """Tells this run from others that use the same workers."""
     version: str = natscene.__version__
 
+    @cached_property
+    def modest(self) -> "Job":
+        """The same job, but raising `TooManyPixels` for an image past its share."""
+        if self.share is None or self.share >= self.reading.max_pixels:
+            return replace(self, share=None)
+        return replace(self, reading=replace(self.reading, max_pixels=self.share))
+
 
 def run_parts(job: Job, parts: list[Part]) -> tuple[list[Done], float]:
     """Do the first part and as many more as there is time for; also the seconds taken."""
@@ -114,15 +121,11 @@ def answers(job: Job, part: Part, frames: Frames) -> Iterator[Answer]:
 
 
 def _within_memory(job: Job, part: Part, deadline: float) -> Done:
-    limit = job.reading.max_pixels
-    if job.share is None or job.share >= limit:
-        return _run_part(replace(job, share=None), part, deadline)
     try:
-        modest = replace(job, reading=replace(job.reading, max_pixels=job.share))
-        return _run_part(modest, part, deadline)
+        return _run_part(job.modest, part, deadline)
     except TooManyPixels as error:
         pixels = error.pixels
-    if pixels <= limit:
+    if pixels <= job.reading.max_pixels:
         worker.ask(worker.RESERVE, pixels)
     return _run_part(replace(job, share=None), part, deadline)
 

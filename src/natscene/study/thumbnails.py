@@ -1,5 +1,7 @@
 """A small picture of an image, for the report."""
 
+import math
+
 import imagecodecs
 import numpy as np
 
@@ -17,8 +19,8 @@ def thumbnail(image: Image) -> bytes:
     """A grey sRGB JPEG of at most 96 pixels a side."""
     scale = min(1.0, _SIDE / max(image.shape))
     shape = max(1, round(image.shape[0] * scale)), max(1, round(image.shape[1] * scale))
-    # About two samples each way for a pixel: enough to look smooth, and as cheap at any size.
-    stride = max(1, int(0.5 / scale))
+    # Up to two samples each way for a pixel: enough to look smooth, and as cheap at any size.
+    stride = math.ceil(0.5 / scale)
     means = area_means(image.pixels[::stride, ::stride], shape)
     return bytes(imagecodecs.jpeg8_encode(display_greys(means, image), level=70))
 

@@ -150,6 +150,11 @@ class Workers:
             self._compiled.wait()
 
 
+def start_early() -> None:
+    """Let one worker do its imports while this process does its own."""
+    _idle.append(_take_process())
+
+
 def has_idle_workers() -> bool:
     return any(process.is_usable() for process in _idle[-1:])
 
