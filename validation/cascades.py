@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import natscene as ns
-from natscene.synth.wavelet import wavelet_contrast
-from natscene.synth.wavelet_sum import wavelet_sum
+from natscene.synth.wavelet.cascade import wavelet_contrast
+from natscene.synth.wavelet.summation import wavelet_sum
 from tests.reference.singular import cascade_levels, separable_wavelet_sum
 
 FIGURES = Path(__file__).parents[1] / "docs" / "figures"

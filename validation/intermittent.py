@@ -17,8 +17,8 @@ from skimage import data
 import natscene as ns
 from natscene.core.plotting import COLOURS
 from natscene.spectral.phase import periodic_coefficients
-from natscene.synth.reach import RELIABLE
-from natscene.synth.targets import Statistics
+from natscene.synth.steering.reach import RELIABLE
+from natscene.synth.steering.targets import Statistics
 
 FIGURES = Path(__file__).parent.parent / "docs" / "figures"
 OUTCOMES = {

@@ -7,7 +7,7 @@ import natscene as ns
 from benchmarks.careful_moments import SCALES, careful_beta, careful_moments
 from benchmarks.cases.spectrum import numpy_alpha
 from benchmarks.harness import SHAPES, Race, case
-from natscene.synth.targets import Statistics
+from natscene.synth.steering.targets import Statistics
 from tests.reference.fields import dead_leaves
 
 RACED = [*SHAPES[:2], (512, 512), *SHAPES[2:-1]]

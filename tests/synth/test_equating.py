@@ -176,6 +176,6 @@ def test_an_alpha_that_cannot_be_measured_or_reached_is_refused(images, monkeypa
     speck[30:40, 40:50] = images[0][30:40, 40:50]
     with pytest.raises(ns.InputError, match="too few opaque pixels"):
         ns.synth.equate([speck, images[1]], match="spectrum")
-    monkeypatch.setattr("natscene.synth.reshaping._TRIALS", 0)
+    monkeypatch.setattr("natscene.synth.equating.reshaping._TRIALS", 0)
     with pytest.raises(ns.InputError, match="could not be given the set's α"):
         ns.synth.equate(images, match="spectrum")

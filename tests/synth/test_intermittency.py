@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import natscene as ns
 from natscene.synth import intermittency
-from natscene.synth.reach import RELIABLE, nearest_targets
-from natscene.synth.targets import Statistics
+from natscene.synth.steering.reach import RELIABLE, nearest_targets
+from natscene.synth.steering.targets import Statistics
 from tests.reference.intermittency import slow_statistics
 
 

@@ -31,7 +31,7 @@ from natscene.study.prepare import Size
 from natscene.study.sources import Sources
 from natscene.synth.layers import split
 from natscene.synth.levels import Levels, Reach, check_levels, choose_levels, preferred_levels
-from natscene.synth.targets import LIKE_TOLERANCES, Statistics
+from natscene.synth.steering.targets import LIKE_TOLERANCES, Statistics
 
 _MARGINS = {"scramble": 1.2, "like": 1.5}
 

@@ -12,7 +12,7 @@ from natscene.stimuli.saving import Label, Saving
 from natscene.study.outputs import AnyPath
 from natscene.study.prepare import Size
 from natscene.study.sources import Sources
-from natscene.synth.equating import DEFAULT_MATCH, Equation, Recipe
+from natscene.synth.equating.equation import DEFAULT_MATCH, Equation, Recipe
 
 # Files within half a tolerance of the target agree with each other within a whole one.
 _TOLERANCES = {

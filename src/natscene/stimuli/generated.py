@@ -31,7 +31,7 @@ from natscene.synth.layers import split
 from natscene.synth.levels import HEADROOM, PREFERRED, Levels, Reach, check_levels, choose_levels
 from natscene.synth.multipliers import check_cascade
 from natscene.synth.shapes import as_shape
-from natscene.synth.targets import INTERMITTENT_TOLERANCES
+from natscene.synth.steering.targets import INTERMITTENT_TOLERANCES
 
 _PILOTS = 4
 _MARGINS = {"intermittent": 1.25, "wavelet_cascade": 1.5}

@@ -6,7 +6,7 @@ from typing import Any
 
 from natscene.core.errors import InputError
 from natscene.io.limits import MAX_PIXELS
-from natscene.multiscale.distribution import DistributionTest, Sample, compare_scales
+from natscene.multiscale.distribution.prediction import DistributionTest, Sample, compare_scales
 from natscene.multiscale.log_poisson import BETA_LIMIT
 from natscene.multiscale.variables import fields_of
 from natscene.spectral.members import nothing_usable

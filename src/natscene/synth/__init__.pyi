@@ -1,10 +1,10 @@
-from .equating import equate as equate
+from .equating.equation import equate as equate
 from .gaussian import noise as noise
 from .intermittency import intermittent as intermittent
 from .likeness import like as like
 from .quadtree import multiplicative_cascade as multiplicative_cascade
 from .scrambling import scramble as scramble
-from .targets import OutOfReachError as OutOfReachError
-from .wavelet import wavelet_cascade as wavelet_cascade
-from .wavelet import wavelet_catalogue as wavelet_catalogue
-from .wavelet import wavelet_exponents as wavelet_exponents
+from .steering.targets import OutOfReachError as OutOfReachError
+from .wavelet.cascade import wavelet_cascade as wavelet_cascade
+from .wavelet.cascade import wavelet_catalogue as wavelet_catalogue
+from .wavelet.cascade import wavelet_exponents as wavelet_exponents

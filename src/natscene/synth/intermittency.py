@@ -7,12 +7,17 @@ import numpy as np
 
 from natscene.core.errors import InputError
 from natscene.image import MIN_SIDE
-from natscene.synth.canvases import PowerLawCanvas
 from natscene.synth.levels import check_levels, set_levels
-from natscene.synth.reach import WORTH_TRYING, nearest_targets
 from natscene.synth.shapes import Shape, as_shape
-from natscene.synth.steering import Search, draw_seed
-from natscene.synth.targets import INTERMITTENT_TOLERANCES, Draft, OutOfReachError, Statistics
+from natscene.synth.steering.canvases import PowerLawCanvas
+from natscene.synth.steering.reach import WORTH_TRYING, nearest_targets
+from natscene.synth.steering.search import Search, draw_seed
+from natscene.synth.steering.targets import (
+    INTERMITTENT_TOLERANCES,
+    Draft,
+    OutOfReachError,
+    Statistics,
+)
 
 
 def intermittent(

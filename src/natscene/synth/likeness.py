@@ -11,11 +11,16 @@ from natscene.core.errors import InputError
 from natscene.core.summary import summarise
 from natscene.image import MIN_SIDE, Image, ImageLike, as_image
 from natscene.spectral.phase import periodic_coefficients
-from natscene.synth.canvases import AmplitudeCanvas, Canvas, PowerLawCanvas, RectifiedCanvas
 from natscene.synth.levels import Reach, check_levels, set_levels
 from natscene.synth.shapes import Shape, as_shape
-from natscene.synth.steering import Search, draw_seed
-from natscene.synth.targets import LIKE_TOLERANCES, Draft, OutOfReachError, Statistics
+from natscene.synth.steering.canvases import (
+    AmplitudeCanvas,
+    Canvas,
+    PowerLawCanvas,
+    RectifiedCanvas,
+)
+from natscene.synth.steering.search import Search, draw_seed
+from natscene.synth.steering.targets import LIKE_TOLERANCES, Draft, OutOfReachError, Statistics
 
 
 def like(

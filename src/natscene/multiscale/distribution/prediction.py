@@ -11,7 +11,7 @@ from natscene.core.errors import InputError
 from natscene.core.plotting import COLOURS, GREY, axes_or_new
 from natscene.core.results import Result
 from natscene.image import Image, as_image
-from natscene.multiscale.distribution_counts import Counts, count_windows
+from natscene.multiscale.distribution.counts import Counts, count_windows
 from natscene.multiscale.estimate import multiscaling
 from natscene.multiscale.flags import AGAINST_VERDICT, raised
 from natscene.multiscale.pooling import pool

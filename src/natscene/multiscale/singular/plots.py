@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.image import AxesImage
 
-    from natscene.multiscale.singular import Singularities
-    from natscene.multiscale.singular_spectrum import SingularitySpectrum
+    from natscene.multiscale.singular.estimate import Singularities
+    from natscene.multiscale.singular.spectrum import SingularitySpectrum
 
 _LONGEST_SHOWN = 2048
 _NO_EXPONENT = "#b4b4b4"

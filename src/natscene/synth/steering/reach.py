@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from natscene.multiscale.log_poisson import rho_model
-from natscene.synth.targets import INTERMITTENT_TOLERANCES, Statistics
+from natscene.synth.steering.targets import INTERMITTENT_TOLERANCES, Statistics
 
 _BETAS = np.arange(91) / 100
 

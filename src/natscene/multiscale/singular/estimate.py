@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike
 from natscene.core.errors import InputError
 from natscene.core.results import Result
 from natscene.image import Image, ImageLike, as_image
-from natscene.multiscale import singular_plots
 from natscene.multiscale.flags import raised
 from natscene.multiscale.options import check_scales
-from natscene.multiscale.singular_slopes import box_slopes, whole_boxes
-from natscene.multiscale.singular_spectrum import SingularitySpectrum, singularity_spectrum
+from natscene.multiscale.singular import plots
+from natscene.multiscale.singular.slopes import box_slopes, whole_boxes
+from natscene.multiscale.singular.spectrum import SingularitySpectrum, singularity_spectrum
 from natscene.multiscale.variables import Field, fields_of, unit_gain
 
 if TYPE_CHECKING:
@@ -207,8 +207,8 @@ class Singularities(Result):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """The map of h: red is singular, blue is smoother than its surroundings, grey is NaN."""
-        return singular_plots.plot_map(self, self._image.spacing, ax)
+        return plots.plot_map(self, self._image.spacing, ax)
 
     def plot_edges(self, ax: "Axes | None" = None) -> "Axes":
         """The most singular set in black."""
-        return singular_plots.plot_edges(self, self._image.spacing, ax)
+        return plots.plot_edges(self, self._image.spacing, ax)

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from natscene.synth.discs import cascade_noise, count_discs
+from natscene.synth.steering.discs import cascade_noise, count_discs
 from tests.reference.intermittency import covering_discs
 
 

@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 
 import natscene as ns
-from natscene.multiscale.singular_spectrum import legendre_spectrum, log_poisson_spectrum
+from natscene.multiscale.singular.spectrum import legendre_spectrum, log_poisson_spectrum
 from tests.reference.fields import dead_leaves
 from tests.reference.singular import dimension_spectrum, step_edge
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from natscene.multiscale.log_poisson import rho_model
 from natscene.multiscale.result import Multiscaling
-from natscene.synth.canvases import Canvas, to_waves
-from natscene.synth.sensitivity import ORDERS, SCALES, tau_gradients
-from natscene.synth.targets import Draft, Statistics
+from natscene.synth.steering.canvases import Canvas, to_waves
+from natscene.synth.steering.sensitivity import ORDERS, SCALES, tau_gradients
+from natscene.synth.steering.targets import Draft, Statistics
 
 _GOOD_CHI2 = 0.05
 _GOOD_EDGE_SHARE = 0.3

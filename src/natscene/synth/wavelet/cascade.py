@@ -16,7 +16,7 @@ from natscene.synth.levels import Reach, check_levels, choose_levels, rescale, s
 from natscene.synth.multipliers import check_cascade
 from natscene.synth.quadtree import cascade_levels
 from natscene.synth.shapes import MAX_PIXELS, Shape, as_shape
-from natscene.synth.wavelet_sum import wavelet_sum
+from natscene.synth.wavelet.summation import wavelet_sum
 
 
 def wavelet_cascade(

@@ -10,18 +10,18 @@ from numpy.typing import ArrayLike
 from natscene.core.errors import InputError
 from natscene.core.results import Result
 from natscene.image import Image
-from natscene.multiscale import singular_plots
 from natscene.multiscale.exponents import fit_exponents, slopes
 from natscene.multiscale.flags import fit_flags, raised
 from natscene.multiscale.log_poisson import modulation_rate
 from natscene.multiscale.moments import block_sums
 from natscene.multiscale.options import check_orders
+from natscene.multiscale.singular import plots
 from natscene.multiscale.variables import fields_of, unit_gain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from natscene.multiscale.singular import Singularities
+    from natscene.multiscale.singular.estimate import Singularities
 
 _ORDERS = np.append(np.arange(-2, 3, 0.25), np.arange(3, 7.5, 0.5))
 _BINS_PER_SD = 3
@@ -107,7 +107,7 @@ class SingularitySpectrum(Result):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """The three estimates of D(h)."""
-        return singular_plots.plot_spectrum(self, ax)
+        return plots.plot_spectrum(self, ax)
 
 
 def singularity_spectrum(

@@ -1,4 +1,4 @@
-"""Give a set of images the same mean, contrast, histogram or spectrum."""
+"""``equate``, and its passes over a set."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,14 +11,14 @@ from natscene.core.summary import summarise
 from natscene.core.threads import map_threads
 from natscene.image import Image, ImageLike
 from natscene.spectral.estimate import spectrum
-from natscene.synth.amplitudes import FullSpectrum, RadialSpectrum
 from natscene.synth.batches import in_batches
 from natscene.synth.chromaticity import recolour
-from natscene.synth.histograms import resample, sorted_values
+from natscene.synth.equating.amplitudes import FullSpectrum, RadialSpectrum
+from natscene.synth.equating.histograms import resample, sorted_values
+from natscene.synth.equating.reshaping import Reshaper, SpectrumKind, coefficients_of
+from natscene.synth.equating.shared_levels import Member, choose_set_levels
 from natscene.synth.layers import Layers, split
 from natscene.synth.levels import check_levels, rescale
-from natscene.synth.reshaping import Reshaper, SpectrumKind, coefficients_of
-from natscene.synth.shared_levels import Member, choose_set_levels
 
 Outcome = TypeVar("Outcome")
 Steps = Callable[[Callable[[int], Any], range, str], Iterator[Any]]

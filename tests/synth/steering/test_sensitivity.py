@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import natscene as ns
-from natscene.synth.sensitivity import ORDERS, SCALES, alpha_gradient, tau_gradients
+from natscene.synth.steering.sensitivity import ORDERS, SCALES, alpha_gradient, tau_gradients
 from tests.reference.fields import gaussian_field
 from tests.reference.moments import log_moments
 

@@ -15,8 +15,8 @@ from natscene.spectral.estimate import spectrum
 from natscene.spectral.grid import Grid
 from natscene.spectral.phase import to_pixels
 from natscene.spectral.windows import taper
-from natscene.synth.amplitudes import FullSpectrum, RadialSpectrum
-from natscene.synth.histograms import impose_histogram
+from natscene.synth.equating.amplitudes import FullSpectrum, RadialSpectrum
+from natscene.synth.equating.histograms import impose_histogram
 
 SpectrumKind = type[FullSpectrum] | type[RadialSpectrum]
 _AIM = 0.005

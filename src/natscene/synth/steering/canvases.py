@@ -11,8 +11,8 @@ from natscene.core.threads import thread_count
 from natscene.spectral.grid import Grid
 from natscene.spectral.rings import ring_numbers
 from natscene.synth.levels import Reach
-from natscene.synth.sensitivity import alpha_gradient
-from natscene.synth.tone import rectify
+from natscene.synth.steering.sensitivity import alpha_gradient
+from natscene.synth.steering.tone import rectify
 
 _PEAK = 5.0
 """The SDs within which a texture is kept if its statistics allow: a contrast of 0.2 then fits."""

@@ -9,10 +9,10 @@ import numpy as np
 from natscene.image import as_image
 from natscene.multiscale.estimate import multiscaling
 from natscene.spectral.estimate import spectrum
-from natscene.synth.canvases import Canvas
-from natscene.synth.discs import cascade_noise
-from natscene.synth.newton import is_polished, take_step
-from natscene.synth.targets import Draft, Statistics, Tolerances
+from natscene.synth.steering.canvases import Canvas
+from natscene.synth.steering.discs import cascade_noise
+from natscene.synth.steering.newton import is_polished, take_step
+from natscene.synth.steering.targets import Draft, Statistics, Tolerances
 
 _AIM = 0.1
 """The share of each tolerance at which the steps stop."""

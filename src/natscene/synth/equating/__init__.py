@@ -1,0 +1,1 @@
+"""Give a set of images the same mean, contrast, histogram or spectrum."""
