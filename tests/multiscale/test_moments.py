@@ -82,7 +82,9 @@ def test_any_shape_and_any_sequence_of_scales_and_orders(shape, variable, scales
     ],
 )
 def test_large_scales_and_many_tiles(shape, variable, scales):
-    assert_matches_twin(texture(shape), variable, scales, [2, 7])
+    pixels = texture(shape)
+    pixels[20, 30] = pixels[-1, -1] = np.nan
+    assert_matches_twin(pixels, variable, scales, [2, 7])
 
 
 @pytest.mark.parametrize("variable", VARIABLES)
@@ -95,10 +97,11 @@ def test_faint_windows_survive_beside_a_bright_spot(variable, orders, brightness
 
 
 @pytest.mark.parametrize("variable", VARIABLES)
-def test_a_bright_pixel_that_no_window_reaches_changes_nothing(variable):
+@pytest.mark.parametrize("brightness", [1e4, 1e6, 1e9, 1e36])
+def test_a_bright_pixel_that_no_window_reaches_changes_nothing(variable, brightness):
     pixels = texture((70, 90))
     pixels[8:13, 8:13] = np.nan
-    pixels[9:12, 9:12] = 1e36 * texture((3, 3))
+    pixels[9:12, 9:12] = brightness * texture((3, 3))
     assert_matches_twin(pixels, variable, scales=[4, 8])
 
 

@@ -30,7 +30,8 @@ def bare_kernel(function: Function) -> Function:
 
 
 def _cached(function: Function, options: dict[str, Any]) -> Function:
-    compiled = numba.njit(**options)(function)
+    # A kernel that is called, not inlined, adds in one order when fresh and another when cached.
+    compiled = numba.njit(forceinline=True, **options)(function)
     with suppress(RuntimeError):  # No writable cache folder: compile in each process.
         compiled.enable_caching()
     return cast(Function, compiled)

@@ -7,10 +7,12 @@ import numpy as np
 
 from natscene.core.summary import for_kernel
 from natscene.core.threads import map_threads, strips
-from natscene.multiscale.summed_areas import summed_areas, table_pitch
+from natscene.multiscale.summed_areas import clear_sides, summed_areas, table_pitch
 from natscene.multiscale.variables import Field
-from natscene.multiscale.window_kernels import CHUNK, LOWEST, SUMS, box_powers, line_powers
+from natscene.multiscale.window_kernels import CHUNK, COUNT, LOWEST, SUMS, box_powers, line_powers
 
+_PLAIN_TABLE_RANGE = 1e-6
+"""Boxes that average this share of a plain table's total keep ten digits."""
 _BAND_ROWS = 128
 _BAND_COLUMNS = 4096
 _PIECE_PIXELS = 1 << 15
@@ -78,36 +80,54 @@ class Sweep:
                 part, span = pixels[y : y + tall + down], slice(x, x + length + right)
                 samples = field.samples(part, self._gain, span, buffers[0])
                 tiles = records[top // tall, left // wide : math.ceil((left + length) / wide)]
-                if samples.size:
-                    self._add(field, samples, tiles, peak, buffers, work)
+                if samples.size and self._is_box:
+                    self._add_boxes(samples, buffers, tiles, peak, work)
+                elif samples.size:
+                    self._add_lines(field, samples, tiles, peak, work)
                 if peak[0] > best[0]:
                     row, column = divmod(int(peak[1]), samples.shape[1])
                     best = float(peak[0]), top + row, left + column
         return best
 
     def _buffers(self, height: int, width: int) -> np.ndarray:
-        """Room for a piece's samples and, for boxes, the tables that they are likely to need."""
-        tables = self._is_box * (4 if self._gaps or self._orders is not None else 1)
-        return _aligned(1 + tables, (height + 2) * table_pitch(width))
+        """Room for a piece's samples and, for boxes, their clear sides and likely tables."""
+        for_boxes = self._gaps + (1 if self._orders is None else 2)
+        return _aligned(1 + self._is_box * for_boxes, (height + 2) * table_pitch(width))
 
-    def _add(
+    def _add_lines(
         self,
         field: Field,
         samples: np.ndarray,
         records: np.ndarray,
         peak: np.ndarray,
-        buffers: np.ndarray,
         work: np.ndarray,
     ) -> None:
-        (height, width), orders = samples.shape, self._orders
-        if self._is_box:
-            gaps = self._gaps and math.isnan(samples.min())
-            tables = summed_areas(samples, exact=gaps or orders is not None, buffer=buffers[1:])
-            layout = height, width, table_pitch(width), *self._tile
-            box_powers(tables, *layout, self._scales, orders, gaps, records, peak, work)
-        else:
-            lines = samples.ravel(), width, field.axes == (0,), self._tile[0]
-            line_powers(*lines, self._scales, orders, self._gaps, records, peak, work)
+        lines = samples.ravel(), samples.shape[1], field.axes == (0,), self._tile[0]
+        line_powers(*lines, self._scales, self._orders, self._gaps, records, peak, work)
+
+    def _add_boxes(
+        self,
+        samples: np.ndarray,
+        buffers: np.ndarray,
+        records: np.ndarray,
+        peak: np.ndarray,
+        work: np.ndarray,
+    ) -> None:
+        height, width = samples.shape
+        pitch, clear, room = table_pitch(width), buffers[int(self._gaps)], buffers[1 + self._gaps :]
+        gaps, peak_before = self._gaps and math.isnan(samples.min()), peak.copy()
+        if gaps:
+            clear_sides(samples, pitch, clear)
+        job = height, width, pitch, *self._tile, self._scales, self._orders, gaps
+        if self._orders is None:
+            tables = summed_areas(samples, exact=False, buffer=room)
+            box_powers(tables, clear, *job, records, peak, work)
+            least_mean = _PLAIN_TABLE_RANGE * tables[0, height * pitch + width]
+            if not gaps or np.all(records[..., SUMS] >= least_mean * records[..., COUNT]):
+                return
+            records[:], peak[:] = 0.0, peak_before  # The gaps hide something very bright.
+        tables = summed_areas(samples, exact=True, buffer=room)
+        box_powers(tables, clear, *job, records, peak, work)
 
 
 def _tile_shape(pixels: int, largest_scale: int, is_box: bool) -> tuple[int, int]:

@@ -1,6 +1,6 @@
 """Sums of powers of window sums, over one tile of samples at a time.
 
-A window that touches a missing sample is NaN or negative. Each scale has a *record*: the count
+A window that touches a missing sample is NaN. Each scale has a *record*: the count
 of its valid windows, its highest and its lowest window, and a sum for each order. When ``orders``
 is None the sums are of the powers 1, 2, …; otherwise they are relative to the highest window (the
 lowest, for negative orders), so that none overflows.
@@ -66,10 +66,11 @@ def line_powers(
 
 @bare_kernel
 def box_powers(
-    tables: ndarray, height: int, width: int, pitch: int, tall: int, wide: int, scales: ndarray,
-    orders: ndarray | None, gaps: bool, records: ndarray, peak: ndarray, work: ndarray,
+    tables: ndarray, clear: ndarray, height: int, width: int, pitch: int, tall: int, wide: int,
+    scales: ndarray, orders: ndarray | None, gaps: bool, records: ndarray, peak: ndarray,
+    work: ndarray,
 ) -> None:  # fmt: skip
-    """As `line_powers`, for boxes, from the `summed_areas` of ``height`` x ``width`` samples."""
+    """As `line_powers`, for boxes, from `summed_areas` and, if there are gaps, `clear_sides`."""
     sums, scratch, most = work[1], work[2:], max(CHUNK // 2 // wide, 1)
     for tile in range(len(records)):
         left = tile * wide
@@ -79,20 +80,15 @@ def box_powers(
                 lanes = min(wide, width - scale + 1 - left)
                 if min(rows, lanes) < 1:
                     break
-                windows, corner, record = (
-                    sums[: rows * lanes],
-                    top * pitch + left,
-                    records[tile, step],
-                )
-                if orders is None and step > 0 and not gaps:  # Quicker for never being stored.
-                    for row in range(rows):
-                        above = tables[0, corner + row * pitch :]
-                        below = above[scale * pitch :]
-                        others = above[scale:], below, below[scale:]
-                        _add_whole_powers(above[:lanes], None, others, gaps, record)
+                corner, record = top * pitch + left, records[tile, step]
+                if orders is None and step > 0 and len(tables) == 1:  # Quicker if never stored.
+                    for at in range(corner, corner + rows * pitch, pitch):
+                        above, below = tables[0, at:], tables[0, at + scale * pitch :]
+                        box = above[scale:], below, below[scale:], clear[at:], scale
+                        _add_whole_powers(above[:lanes], None, box, gaps, record)
                     continue
-                for part in range(len(tables)):
-                    _add_boxes(windows, part > 0, tables[part, corner:], lanes, pitch, scale)
+                windows = sums[: rows * lanes]
+                _sum_boxes(windows, tables, clear, corner, lanes, pitch, scale, gaps)
                 _add_powers(windows, None, orders, gaps, record, scratch)
                 if step == 0:
                     _note_peak(windows, lanes, width, 1, top * width + left, peak)
@@ -126,14 +122,23 @@ def _add_run(
 
 
 @bare_kernel
-def _add_boxes(out: ndarray, keep: bool, table: ndarray, lanes: int, pitch: int, side: int) -> None:
-    right, down = np.uintp(side), np.uintp(side * pitch)
+def _sum_boxes(
+    out: ndarray, tables: ndarray, clear: ndarray, corner: int, lanes: int, pitch: int, side: int,
+    gaps: bool,
+) -> None:  # fmt: skip
     for row in range(out.size // lanes):
-        for lane in range(lanes):
-            at, i = np.uintp(row * pitch + lane), np.uintp(row * lanes + lane)
-            box = table[at + down + right] - table[at + down] - table[at + right] + table[at]
-            # Testing the box stops the compiler from adding its large corners to out one by one.
-            out[i] = (out[i] + box if box else out[i]) if keep else box
+        at, boxes = corner + row * pitch, out[row * lanes :]
+        for part in range(len(tables)):
+            above, below = tables[part, at:], tables[part, at + side * pitch :]
+            above_right, below_right = above[side:], below[side:]
+            for x in range(lanes):
+                box = below_right[x] - below[x] - above_right[x] + above[x]
+                # The test stops the compiler from adding the large corners to the sum one by one.
+                box = box if box > 0 else 0.0
+                boxes[x] = boxes[x] + box if part else box
+        sides = clear[at:]
+        for x in range(lanes if gaps else 0):
+            boxes[x] = boxes[x] if sides[x] >= side else math.nan
 
 
 @bare_kernel
@@ -164,24 +169,26 @@ def _add_powers(
 
 @bare_kernel
 def _add_whole_powers(
-    sums: ndarray,
-    last: ndarray | None,
-    corners: tuple[ndarray, ...] | None,
-    gaps: bool,
-    record: ndarray,
+    sums: ndarray, last: ndarray | None, box: tuple | None, gaps: bool, record: ndarray
 ) -> None:
-    """Seven powers take three multiplications and three fused ones, and stay in registers."""
+    """Seven powers take three multiplications and three fused ones, and stay in registers.
+
+    With ``box``, ``sums`` are the boxes' first corners, and it holds the other three, the clear
+    sides and the boxes' own side.
+    """
     missing, past_seven = 0, record.size > SUMS + 7
     m1 = m2 = m3 = m4 = m5 = m6 = m7 = m8 = m9 = m10 = 0.0
     for index in range(sums.size):
         x = sums[index]
         if last is not None:
             sums[index] = x = x + last[index]
-        if corners is not None:
-            x = corners[2][index] - corners[1][index] - corners[0][index] + x
+        is_valid = x == x
+        if box is not None:
+            x = box[2][index] - box[1][index] - box[0][index] + x
+            is_valid = not gaps or box[3][index] >= np.float64(box[4])
         if gaps:
-            missing += not x >= 0
-            x = x if x > 0 else 0.0
+            missing += not is_valid
+            x = x if is_valid else 0.0
         x2 = x * x
         x3, x4 = x2 * x, x2 * x2
         m1, m2, m3, m4 = m1 + x, m2 + x2, m3 + x3, m4 + x4
@@ -203,10 +210,10 @@ def _note_extremes(sums: ndarray, last: ndarray | None, orders: ndarray, record:
         x = sums[index]
         if last is not None:
             sums[index] = x = x + last[index]
-        bits = np.float64(abs(x)).view(np.int64)
-        count += x >= 0
-        low = min(low, bits if x >= 0 else _INFINITE_BITS)
-        high = max(high, bits if x >= 0 else np.int64(0))
+        bits = np.float64(x).view(np.int64)
+        count += x == x
+        low = min(low, bits if x == x else _INFINITE_BITS)
+        high = max(high, bits if x == x else np.int64(0))
     highest = max(np.int64(high).view(np.float64), record[HIGHEST])
     lowest = min(np.int64(low).view(np.float64), record[LOWEST])
     for slot in range(orders.size):
