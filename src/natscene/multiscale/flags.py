@@ -1,4 +1,4 @@
-"""The flags of a multiscaling result, and the verdict that they decide."""
+"""The flags of this package, and the log-Poisson verdict that they decide."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
@@ -6,7 +6,6 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 
 from natscene.core.errors import InputError
-from natscene.multiscale import singular_flags
 from natscene.multiscale.log_poisson import BETA_LIMIT, modulation_rate
 from natscene.multiscale.options import DEFAULT_ORDERS
 
@@ -27,7 +26,11 @@ FLAG_MEANINGS = {
     "one_image": "One image carries over half of the set's highest moment.",
     "left_out": "Images or directions whose moments are undefined were left out of the set.",
     "unscreened": "The set came without its images' flags, so it may be noise.",
-    **singular_flags.FLAG_MEANINGS,
+    "flat": "In places the variable is zero over a whole box, so h is NaN there.",
+    "no_exponents": "No pixel has a singularity exponent: every box is flat or touches a gap.",
+    "no_dimension": "The most singular set lies too near borders or gaps to measure its dimension.",
+    "no_differences": "Too few pairs of valid pixels differ, away from the borders, for a test.",
+    "no_error_bars": "Error bars come from groups of images, so one image has none.",
 }
 
 AGAINST_VERDICT = frozenset(

@@ -134,7 +134,9 @@ def _tile_shape(pixels: int, largest_scale: int, is_box: bool) -> tuple[int, int
     """Large tiles are quicker, but the intervals need a dozen, each larger than a window."""
     least = 32 if pixels <= 160**2 else 64 if pixels <= 640**2 else 128
     side = least * math.ceil(largest_scale / least)
-    return side, 256 if is_box and side == least == 128 else side
+    if is_box and least == 128 and largest_scale <= 64:  # Boxes are summed along long rows.
+        return 64, 512
+    return side, side
 
 
 def _aligned(rows: int, length: int) -> np.ndarray:

@@ -71,7 +71,7 @@ def box_powers(
     work: ndarray,
 ) -> None:  # fmt: skip
     """As `line_powers`, for boxes, from `summed_areas` and, if there are gaps, `clear_sides`."""
-    sums, scratch, most = work[1], work[2:], max(CHUNK // 2 // wide, 1)
+    sums, scratch, most = work[1], work[2:], max(CHUNK // wide, 1)
     for tile in range(len(records)):
         left = tile * wide
         for top in range(0, tall, most):
