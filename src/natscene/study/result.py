@@ -129,7 +129,46 @@ class Study(Result):
         resamples: int | None = None,
         rng: Any = 0,
     ) -> "Comparison":
-        """Compare the groups of the column ``by``: see `comparison.groups.compare`."""
+        """Compare groups of images, or correlate their statistics with a column of numbers.
+
+        Differences of means get Welch intervals, Hedges' g, equivalence tests, and permutation
+        p-values corrected over the whole table. α is compared on a band that all images share.
+
+        Parameters
+        ----------
+        by
+            A column of the table. Names give groups. More than two different numbers give
+            Spearman correlations, unless ``groups`` is set.
+        groups
+            Only these, in this order; at most 20. By default all, sorted.
+        cluster
+            A column, such as site or artist, whose images count as one unit. A cluster with
+            images in two groups is a pair. By default each file is one, with all its frames.
+        statistics
+            The columns to compare. By default alpha, rms_contrast, whitened_contrast,
+            anisotropy, curvature, beta, tau2 and d_inf.
+        margins
+            The largest difference that counts as none, by statistic. By default 0.1 for alpha,
+            0.05 for beta, and half the pooled standard deviation for the rest.
+        band, cycles
+            Refit α from the stored rings between these limits, in cycles per unit or per
+            shorter side.
+        resamples
+            How many permutations to draw. By default 1,999, or more for many groups.
+        rng
+            Their seed or generator.
+
+        Returns
+        -------
+        Comparison
+            Its ``table`` has a row for each statistic and pair of groups, where ``difference``
+            is ``group_b − group_a``. Its ``findings`` and ``notes`` are sentences.
+
+        Raises
+        ------
+        InputError
+            If a column or group is unknown, or there are not two groups with analysed images.
+        """
         from natscene.study.comparison.groups import compare
 
         return compare(
