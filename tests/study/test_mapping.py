@@ -91,7 +91,7 @@ def test_a_file_that_fails_midway_keeps_its_earlier_frames(tmp_path, monkeypatch
 
 def test_a_block_that_is_redone_after_later_ones_loses_no_frame(tmp_path):
     (source,) = list_sources(save_stack(tmp_path / "a.tif", 6))
-    job = tasks.Job(corner, ReadOptions(), token=b"redone")
+    job = tasks.Job((corner,), ReadOptions(), token=b"redone")
     for start, frames in [(4, [4, 5]), (8, []), (4, [4, 5]), (0, [0, 1, 2, 3])]:
         (done,), _ = tasks.run_parts(job, [tasks.Part(source, start, start + 4)])
         assert [answer.frame for answer in done.answers] == frames

@@ -10,6 +10,7 @@ from natscene.core.text import printable
 from natscene.io.limits import MAX_PIXELS
 from natscene.io.options import ReadOptions
 from natscene.multiscale.options import check_orders, check_scales
+from natscene.study.measuring import steps
 from natscene.study.outputs import AnyPath, check_writable, make_folder
 from natscene.study.prepare import Size, check_size
 from natscene.study.progress import progress_bar
@@ -122,7 +123,7 @@ def analyze(
         fit | {"window": window, "calibration": calibration, "detrend": detrend},
         {"variable": variable, "scales": check_scales(scales), "orders": check_orders(orders)},
     )
-    job = Job(settings.measure, reading, settings.every)
+    job = Job(steps(settings), reading, settings.every)
     with open_runner(job, workers=workers, executor=executor) as runner:
         listing = list_sources(sources, reading=reading, channel_axis=channel_axis)
         return _run(runner, listing, settings, out=out, metadata=metadata, progress=progress)

@@ -55,7 +55,7 @@ def map_images(
     ``function`` must pickle. Whatever it raises, and any failure to read, becomes that image's
     ``error``.
     """
-    job = Job(function, reading or ReadOptions(), check_count("every", every))
+    job = Job((function,), reading or ReadOptions(), check_count("every", every))
     listing = list_sources(sources, reading=reading, channel_axis=channel_axis)
     with (
         open_runner(job, workers=workers, executor=executor) as runner,
@@ -75,7 +75,7 @@ def iter_images(
     every: int = 1,
 ) -> Iterator[Loaded]:
     """Each image, read one at a time in this process."""
-    job = Job(lambda image: image, reading or ReadOptions(), check_count("every", every))
+    job = Job((), reading or ReadOptions(), check_count("every", every))
     for source in list_sources(sources, reading=reading, channel_axis=channel_axis):
         for answer in answers(job, Part(source), open_frames(source, job.reading)):
             yield Loaded(source.name, source.group, answer.frame, answer.value, answer.error)

@@ -1,13 +1,16 @@
-"""Every column and curve of one image. Only workers import this, and the kernels with it."""
+"""Every column and curve of one image, in steps.
 
+The kernels are imported inside the steps, so that a batch's parent process never loads them.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from natscene.core.errors import InputError
 from natscene.core.text import printable
-from natscene.image import Image, as_image
-from natscene.multiscale.estimate import multiscaling
 from natscene.multiscale.options import with_second_order
-from natscene.spectral.estimate import spectrum
 from natscene.study.prepare import prepared
 from natscene.study.records import (
     MULTISCALE_COLUMNS,
@@ -16,33 +19,64 @@ from natscene.study.records import (
     Details,
     Record,
 )
-from natscene.study.thumbnails import thumbnail
+from natscene.study.settings import Settings
 
 if TYPE_CHECKING:
-    from natscene.study.settings import Settings
+    from natscene.image import Image
 
 Measured = tuple[dict[str, Any], dict[str, Any], frozenset[str]]
 """Columns, details and flags."""
 
 
-def measure(image: Image, settings: "Settings") -> Record:
-    """The record of ``image``. If only one analysis is impossible, the other is kept."""
+@dataclass
+class _Draft:
+    image: "Image"
+    row: dict[str, Any]
+    flags: frozenset[str]
+    details: dict[str, Any] = field(default_factory=dict)
+    errors: list[str] = field(default_factory=list)
+
+
+def steps(settings: Settings) -> tuple[Callable[[Any], Any], ...]:
+    """The functions that, one after another, turn an image into its `Record`."""
+    return (
+        partial(_begin, settings),
+        partial(_add, "spectrum", _spectral, settings.spectral),
+        partial(_add, "multiscaling", _multiscale, settings.multiscale),
+        _finish,
+    )
+
+
+def _begin(settings: Settings, image: "Image") -> _Draft:
+    from natscene.image import as_image
+
     image = as_image(prepared(image, crop=settings.crop, resize=settings.resize))
-    row, flags = _plain_columns(image), image.flags
-    details: dict[str, Any] = {}
-    errors = []
-    for name, analysis in (("spectrum", _spectral), ("multiscaling", _multiscale)):
-        try:
-            columns, curves, raised = analysis(image, settings)
-        except InputError as error:
-            columns, curves, raised = {}, {}, frozenset([f"no_{name}"])
-            errors.append(f"{name}: {error}")
-        row, details, flags = row | columns, details | curves, flags | raised
-    row |= {"error": printable("; ".join(errors)), "flags": " ".join(sorted(flags))}
-    return Record.of(row, Details(**details, thumbnail=thumbnail(image)))
+    return _Draft(image, _plain_columns(image), image.flags)
 
 
-def _plain_columns(image: Image) -> dict[str, Any]:
+def _add(
+    name: str, analysis: Callable[..., Measured], options: dict[str, Any], draft: _Draft
+) -> _Draft:
+    """If only this analysis is impossible, the other is kept."""
+    try:
+        columns, curves, flags = analysis(draft.image, options)
+    except InputError as error:
+        columns, curves, flags = {}, {}, frozenset([f"no_{name}"])
+        draft.errors.append(f"{name}: {error}")
+    draft.row |= columns
+    draft.details |= curves
+    draft.flags |= flags
+    return draft
+
+
+def _finish(draft: _Draft) -> Record:
+    from natscene.study.thumbnails import thumbnail
+
+    texts = {"error": printable("; ".join(draft.errors)), "flags": " ".join(sorted(draft.flags))}
+    return Record.of(draft.row | texts, Details(**draft.details, thumbnail=thumbnail(draft.image)))
+
+
+def _plain_columns(image: "Image") -> dict[str, Any]:
     return {
         "height": image.shape[0],
         "width": image.shape[1],
@@ -55,8 +89,10 @@ def _plain_columns(image: Image) -> dict[str, Any]:
     }
 
 
-def _spectral(image: Image, settings: "Settings") -> Measured:
-    result = spectrum(image, **settings.spectral)
+def _spectral(image: "Image", options: dict[str, Any]) -> Measured:
+    from natscene.spectral.estimate import spectrum
+
+    result = spectrum(image, **options)
     ends = _ends("alpha", result.alpha_ci) | _ends("band", result.band)
     sectors = result.oriented(SECTOR_DEGREES)
     curves = {
@@ -70,8 +106,10 @@ def _spectral(image: Image, settings: "Settings") -> Measured:
     return _columns(result, SPECTRAL_COLUMNS, ends), curves, result.flags
 
 
-def _multiscale(image: Image, settings: "Settings") -> Measured:
-    result = multiscaling(image, **settings.multiscale)
+def _multiscale(image: "Image", options: dict[str, Any]) -> Measured:
+    from natscene.multiscale.estimate import multiscaling
+
+    result = multiscaling(image, **options)
     curves = {
         "scales": result.scales,
         "orders": with_second_order(result.orders),  # Pooling needs it.

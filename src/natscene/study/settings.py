@@ -4,7 +4,7 @@ import hashlib
 import json
 from contextlib import suppress
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,10 +12,6 @@ from natscene.core.errors import InputError
 from natscene.core.results import plain
 from natscene.io.options import ReadOptions
 from natscene.study.prepare import Size
-from natscene.study.records import Record
-
-if TYPE_CHECKING:
-    from natscene.image import Image
 
 _USUAL = {"window": "hann", "weighting": "octave", "variable": "both"}
 _PROBED_FREQUENCIES = np.geomspace(1e-9, 1e9, 500)
@@ -44,11 +40,6 @@ class Settings:
             from natscene.spectral.bands import check_limits
 
             check_limits(band=given["band"], cycles=given["cycles"])
-
-    def measure(self, image: "Image") -> Record:
-        from natscene.study.measuring import measure
-
-        return measure(image, self)
 
     def to_dict(self) -> dict[str, Any]:
         """As JSON holds them. A mask or a calibration stands as a digest of its values."""

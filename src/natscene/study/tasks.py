@@ -1,6 +1,7 @@
-"""What a worker does: open some sources and apply a function to each of their images."""
+"""What a worker does: open some sources and take each of their images through some steps."""
 
 import inspect
+import itertools
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator
@@ -26,6 +27,7 @@ Frames = Generator[tuple[int, int | None, Loader], None, None]
 
 # After this long a task hands back what it has, so that a killed run loses little.
 TASK_SECONDS = 1.0
+_SMALL_PIXELS = 1 << 17
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,9 +39,9 @@ class Part:
     stop: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Answer:
-    """The function's value for the image at ``index`` in its source, or why there is none."""
+    """The image at ``index`` in its source, then each step's value, or why there is none."""
 
     index: int
     frame: int | None
@@ -47,6 +49,8 @@ class Answer:
     error: str | None = None
     unread: bool = False
     """The failure may lie with the machine or the installation, so a later run tries again."""
+    waits: bool = False
+    """The image is small enough to be held until the rest of its task have been read."""
 
 
 @dataclass(slots=True)
@@ -61,7 +65,8 @@ class Done:
 class Job:
     """What to do with each image. Past ``share`` pixels, a local worker first asks for memory."""
 
-    function: Callable[["Image"], Any]
+    steps: tuple[Callable[[Any], Any], ...]
+    """The first takes the image, and each of the others the value of the one before."""
     reading: ReadOptions
     every: int = 1
     threads: int = 1
@@ -89,6 +94,8 @@ def run_parts(job: Job, parts: list[Part]) -> tuple[list[Done], float]:
             done.append(_within_memory(job, part, start + TASK_SECONDS))
             if time.monotonic() > start + TASK_SECONDS:
                 break
+        # Small images take each step together, while its code and tables are in the CPU's cache.
+        _take_steps(job, [answer for each in done for answer in each.answers if answer.waits])
     return done, time.monotonic() - start
 
 
@@ -150,6 +157,7 @@ def _run_part(job: Job, part: Part, deadline: float) -> Done:
     done = Done()
     for answer in answers(job, part, frames):
         done.answers.append(answer)
+        _take_steps(job, [] if answer.waits else [answer])
         following = answer.index + job.every
         is_over = time.monotonic() > deadline if part.stop is None else following >= part.stop
         if is_over and answer.frame is not None and not _has_ended(frames):
@@ -170,21 +178,28 @@ def _answer(job: Job, source: Source, index: int, frame: int | None, load: Loade
         image = load()
     except Exception as error:
         return _unread(job, source, index, frame, error)
-    try:
-        return Answer(index, frame, job.function(image))
-    except Exception as error:
-        return Answer(index, frame, None, _cause(source, error), not isinstance(error, InputError))
+    return Answer(index, frame, image, waits=frame is None and image.pixels.size <= _SMALL_PIXELS)
+
+
+def _take_steps(job: Job, taking: list[Answer]) -> None:
+    for step, answer in itertools.product(job.steps, taking):
+        if answer.error is None:
+            try:
+                answer.value = step(answer.value)
+            except Exception as error:
+                answer.value, answer.error = None, _cause(error)
+                answer.unread = not isinstance(error, InputError)
 
 
 def _unread(job: Job, source: Source, index: int, frame: int | None, error: Exception) -> Answer:
     if job.share is not None and isinstance(error, TooManyPixels):
         raise error
-    return Answer(index, frame, None, _cause(source, error), unread=True)
+    return Answer(index, frame, None, _cause(error).removeprefix(f"{source.name}: "), unread=True)
 
 
-def _cause(source: Source, error: Exception) -> str:
+def _cause(error: Exception) -> str:
     if isinstance(error, InputError):
-        return str(error).removeprefix(f"{source.name}: ")
+        return str(error)
     if isinstance(error, MemoryError):
         return "there is not enough memory for this image"
     return getattr(error, "strerror", None) or f"{type(error).__name__}: {error}"
