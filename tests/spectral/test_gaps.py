@@ -5,7 +5,7 @@ import pytest
 
 import natscene as ns
 from natscene.spectral.gaps import fill_gaps, restore_spectrum
-from natscene.spectral.gaps_fill import Filler
+from natscene.spectral.gaps.fill import Filler
 from tests.reference.fields import gaussian_field
 from tests.reference.masks import missing_pixels
 

@@ -8,9 +8,9 @@ import pytest
 from matplotlib.figure import Figure
 
 import natscene as ns
-from natscene.spectral.information_models import measure_residues
-from natscene.spectral.information_sums import GainSums
-from natscene.spectral.mean_sums import SpectrumSums
+from natscene.spectral.information.models import measure_residues
+from natscene.spectral.information.sums import GainSums
+from natscene.spectral.mean.sums import SpectrumSums
 from natscene.spectral.members import Member
 from tests.reference.fields import dead_leaves, gaussian_field
 from tests.reference.set_spectra import ALPHAS, MEASURES, WIDTHS, information_gains

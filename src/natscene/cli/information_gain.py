@@ -92,7 +92,7 @@ def _notes(gain: "InformationGain") -> list[str]:
 
 
 def _show(gain: "InformationGain") -> None:
-    from natscene.spectral.information_models import MEASURES
+    from natscene.spectral.information.models import MEASURES
 
     terminal.result(
         f"Bits per coordinate, over {counted(gain.count, 'image')} "

@@ -19,10 +19,10 @@ from natscene.spectral.estimate import measure_plane
 from natscene.spectral.fits import Weighting, check_weighting
 from natscene.spectral.grid import Grid
 from natscene.spectral.information import InformationGain
-from natscene.spectral.information_models import Residues, measure_residues
-from natscene.spectral.information_sums import GainSums
+from natscene.spectral.information.models import Residues, measure_residues
+from natscene.spectral.information.sums import GainSums
 from natscene.spectral.mean import MeanSpectrum
-from natscene.spectral.mean_sums import SpectrumSums
+from natscene.spectral.mean.sums import SpectrumSums
 from natscene.spectral.members import Member
 from natscene.spectral.sectors import sector_count
 from natscene.spectral.windows import Window, check_window

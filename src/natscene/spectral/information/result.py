@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from natscene.spectral import information_models as models
+from natscene.spectral.information import models
 from natscene.spectral.members import SET_SETTINGS, SetResult
 from natscene.spectral.sectors import sector_count
 
@@ -75,19 +75,19 @@ class InformationGain(SetResult):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """The gain of each model (Fig. 2.5)."""
-        from natscene.spectral.information_plots import plot_models
+        from natscene.spectral.information.plots import plot_models
 
         return plot_models(self, ax)
 
     def plot_by_alpha(self, ax: "Axes | None" = None) -> "Axes":
         """The gain against a fixed α, over the distribution of the images' own (Fig. 2.6)."""
-        from natscene.spectral.information_plots import plot_by_alpha
+        from natscene.spectral.information.plots import plot_by_alpha
 
         return plot_by_alpha(self, ax)
 
     def plot_by_bandwidth(self, ax: "Axes | None" = None) -> "Axes":
         """The gain against the width of the sectors (Fig. 2.8)."""
-        from natscene.spectral.information_plots import plot_by_bandwidth
+        from natscene.spectral.information.plots import plot_by_bandwidth
 
         return plot_by_bandwidth(self, ax)
 

@@ -14,7 +14,7 @@ from natscene.core.kernels import kernel
 from natscene.core.threads import map_threads, thread_count
 from natscene.spectral.cache import geometry_cache
 from natscene.spectral.fits import fit_power_law
-from natscene.spectral.gaps_fill import Filler
+from natscene.spectral.gaps.fill import Filler
 from natscene.spectral.grid import Grid
 from natscene.spectral.rings import rings_of
 

@@ -1,4 +1,4 @@
-"""The spectrum of an image with missing pixels: fill them, then undo what the fill does."""
+"""Fill the gaps, take the spectrum, then undo what the fill does to it."""
 
 from dataclasses import dataclass, replace
 
@@ -8,8 +8,8 @@ from natscene.core.errors import InputError
 from natscene.image import MIN_SIDE, Image, as_image
 from natscene.spectral.bands import Band
 from natscene.spectral.density import Density, measure_density
-from natscene.spectral.gaps_fill import Filler
-from natscene.spectral.gaps_transfer import Transfer, measure_transfer
+from natscene.spectral.gaps.fill import Filler
+from natscene.spectral.gaps.transfer import Transfer, measure_transfer
 from natscene.spectral.grid import Grid
 from natscene.spectral.phase import periodic_coefficients, to_pixels
 from natscene.spectral.rings import ring_means, rings_of

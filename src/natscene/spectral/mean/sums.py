@@ -16,7 +16,7 @@ from natscene.spectral.density import Calibration
 from natscene.spectral.estimate import measure_plane
 from natscene.spectral.fits import Weighting
 from natscene.spectral.grid import Grid
-from natscene.spectral.mean import EXAMPLE_ANGLE, Average, MeanSpectrum
+from natscene.spectral.mean.result import EXAMPLE_ANGLE, Average, MeanSpectrum
 from natscene.spectral.members import Member, Roll
 from natscene.spectral.orientation import SectorSums
 from natscene.spectral.rings import rings_of

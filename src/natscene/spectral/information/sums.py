@@ -8,12 +8,12 @@ from typing import IO
 import numpy as np
 
 from natscene.core.kernels import kernel
-from natscene.spectral import information_models as models
 from natscene.spectral.grid import Grid
-from natscene.spectral.information import InformationGain
-from natscene.spectral.information_bins import BIN_WIDTH, BINS, Histograms
-from natscene.spectral.information_models import LOG_STEP, MEASURES, Residues
-from natscene.spectral.information_sectors import levels, sectors_of
+from natscene.spectral.information import models
+from natscene.spectral.information.bins import BIN_WIDTH, BINS, Histograms
+from natscene.spectral.information.models import LOG_STEP, MEASURES, Residues
+from natscene.spectral.information.result import InformationGain
+from natscene.spectral.information.sectors import levels, sectors_of
 from natscene.spectral.members import Layout, Roll
 from natscene.spectral.rings import rings_of
 

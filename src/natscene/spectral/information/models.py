@@ -13,8 +13,8 @@ from natscene.spectral.bands import Band
 from natscene.spectral.cache import geometry_cache
 from natscene.spectral.fits import slope_coefficients
 from natscene.spectral.grid import Grid
-from natscene.spectral.information_bins import BIN_WIDTH, Histograms
-from natscene.spectral.information_sectors import levels, sectors_of
+from natscene.spectral.information.bins import BIN_WIDTH, Histograms
+from natscene.spectral.information.sectors import levels, sectors_of
 from natscene.spectral.members import Member
 from natscene.spectral.statistics import PlaneStatistics
 

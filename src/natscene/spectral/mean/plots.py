@@ -10,7 +10,7 @@ from natscene.core.plotting import COLOURS, GREY, axes_or_new, literal
 from natscene.spectral.fits import fit_power_law
 
 if TYPE_CHECKING:
-    from natscene.spectral.mean import Average, MeanSpectrum
+    from natscene.spectral.mean.result import Average, MeanSpectrum
 
 _DECADES_APART = 2
 

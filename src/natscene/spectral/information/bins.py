@@ -7,7 +7,7 @@ level that is subtracted. So values are binned once, and the counts shifted by w
 import numpy as np
 
 from natscene.core.kernels import kernel
-from natscene.spectral.information_sectors import Sectors
+from natscene.spectral.information.sectors import Sectors
 
 BIN_WIDTH = 0.05
 BINS = 2048  # ln ε from −51 to 51: float64 resolves no wider a spectrum.

@@ -6,12 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from natscene.core.plotting import COLOURS, GREY, axes_or_new
-from natscene.spectral.information_models import MEASURES
+from natscene.spectral.information.models import MEASURES
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from natscene.spectral.information import InformationGain
+    from natscene.spectral.information.result import InformationGain
 
 _GAIN = "information gain (bits per coordinate)"
 _MODELS = ("flat", "1/f²", "$1/f^α$", "mean\nspectrum", "c(φ)", "c(φ),\nα(φ)")

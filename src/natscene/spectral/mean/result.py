@@ -160,25 +160,25 @@ class MeanSpectrum(SetResult):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Mean log power and its spread against frequency (Fig. 2.1A)."""
-        from natscene.spectral.mean_plots import plot_radial
+        from natscene.spectral.mean.plots import plot_radial
 
         return plot_radial(self, self._power_label, ax)
 
     def plot_angular(self, ax: "Axes | None" = None) -> "Axes":
         """Mean log power and its spread against orientation (Fig. 2.1B)."""
-        from natscene.spectral.mean_plots import plot_angular
+        from natscene.spectral.mean.plots import plot_angular
 
         return plot_angular(self, self._power_label, ax)
 
     def plot_2d(self, ax: "Axes | None" = None) -> "Axes":
         """The mean log power over the frequency plane."""
-        from natscene.spectral.mean_plots import plot_plane
+        from natscene.spectral.mean.plots import plot_plane
 
         return plot_plane(self, self._power_label, ax)
 
     def plot_examples(self, ax: "Axes | None" = None, *, oriented: bool = False) -> "Axes":
         """The first five images and their fits (Fig. 2.2A), or their sectors at 30° (Fig. 2.3A)."""
-        from natscene.spectral.mean_plots import plot_examples
+        from natscene.spectral.mean.plots import plot_examples
 
         frequency = self.frequency[self._layout.band.rings]
         traces = self._examples[:, int(oriented)]
@@ -188,7 +188,7 @@ class MeanSpectrum(SetResult):
         self, ax: "Axes | None" = None, *, statistic: Statistic = "alpha", oriented: bool = False
     ) -> "Axes":
         """The histogram of `values` (Fig. 2.2B, C; ``oriented``, Fig. 2.3B, C)."""
-        from natscene.spectral.mean_plots import plot_distribution
+        from natscene.spectral.mean.plots import plot_distribution
 
         return plot_distribution(self.values(statistic, oriented=oriented), statistic, ax)
 
