@@ -12,8 +12,8 @@ import typer
 import natscene as ns
 from natscene.cli.app import app
 from natscene.report.glossary import FLAG_MEANINGS
-from natscene.study.records import COLUMNS
 from natscene.study.samples import copy_samples
+from natscene.study.store.records import COLUMNS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

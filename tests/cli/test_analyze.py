@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 
-from natscene.study import cluster
+from natscene.study.running import cluster
 from tests.study.samples import folder_of, save
 
 

@@ -13,8 +13,8 @@ import natscene as ns
 from natscene.core.threads import thread_count
 from natscene.io import reading
 from natscene.io.options import ReadOptions
-from natscene.study import backends, memory, tasks
-from natscene.study.mapping import iter_images, map_images
+from natscene.study.running import backends, memory, tasks
+from natscene.study.running.mapping import iter_images, map_images
 from natscene.study.sources import list_sources
 from tests.study.samples import field, folder_of, save, save_stack
 

@@ -6,10 +6,9 @@ import pytest
 
 import natscene as ns
 from natscene.io.options import ReadOptions
-from natscene.study import archives
-from natscene.study.mapping import iter_images
 from natscene.study.outputs import write_file
-from natscene.study.sources import list_sources
+from natscene.study.running.mapping import iter_images
+from natscene.study.sources import archives, list_sources
 from tests.study.samples import field, grey, save
 
 

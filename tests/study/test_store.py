@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 
 import natscene as ns
-from natscene.study import schema, store, tasks
+from natscene.study.running import tasks
+from natscene.study.store import schema, writing
 from tests.study.samples import field, folder_of, save, save_stack
 
 VERSION_1 = Path(__file__).with_name("study_version_1.sql")
@@ -99,7 +100,7 @@ def test_settings_that_gave_no_result_may_be_corrected(again):
 
 
 def test_an_interrupted_stack_resumes_at_its_frame(tmp_path, again, monkeypatch):
-    stack, real = save_stack(tmp_path / "stack.tif", 12), store.Store._add
+    stack, real = save_stack(tmp_path / "stack.tif", 12), writing.Store._add
 
     def interrupted(self, source_id, answer):
         real(self, source_id, answer)
@@ -108,7 +109,7 @@ def test_an_interrupted_stack_resumes_at_its_frame(tmp_path, again, monkeypatch)
 
     monkeypatch.setattr(tasks, "TASK_SECONDS", 0)
     with monkeypatch.context() as patch:
-        patch.setattr(store.Store, "_add", interrupted)
+        patch.setattr(writing.Store, "_add", interrupted)
         with pytest.raises(KeyboardInterrupt):
             again(stack, every=2)
     assert "not finished" in ns.open_study(tmp_path / "out").notes[0]
@@ -124,7 +125,7 @@ def test_a_full_disk_is_named_and_the_run_resumes(again, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(schema, "create", cramped)
-        patch.setattr(store, "_COMMIT_SECONDS", 0)
+        patch.setattr(writing, "_COMMIT_SECONDS", 0)
         with pytest.raises(OSError, match="disk is full"):
             again()
     assert 0 < again().reused < 4

@@ -16,7 +16,7 @@ from tests.study.samples import folder_of
 SCRIPT = """
 import sys, time
 import natscene as ns
-from natscene.study.store import Store
+from natscene.study.store.writing import Store
 
 def save(self, source, done, save=Store.save):
     save(self, source, done)

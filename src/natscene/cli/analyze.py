@@ -53,12 +53,12 @@ def analyze(
     arguments = dict(locals())
     given = options.given(**arguments | dict.fromkeys(["paths", "report", "scheduler"]))
     if scheduler is None:
-        from natscene.study.workers import start_early
+        from natscene.study.running.workers import start_early
 
         start_early()
     from natscene.study import analysis
-    from natscene.study.cluster import connect
     from natscene.study.outputs import check_writable
+    from natscene.study.running.cluster import connect
 
     check_writable([out / REPORT_NAME] if report else [])
     with connect(scheduler) as executor:

@@ -59,8 +59,8 @@ def information_gain(
     given = options.given(**arguments | dict.fromkeys(["paths", "out", "scheduler"]))
     from natscene.io.options import ReadOptions
     from natscene.study import set_spectra
-    from natscene.study.cluster import connect
     from natscene.study.outputs import check_writable, make_folder
+    from natscene.study.running.cluster import connect
     from natscene.study.sources import list_sources
 
     limit = ReadOptions(**options.given(max_pixels=max_pixels))

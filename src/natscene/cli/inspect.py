@@ -58,7 +58,7 @@ def inspect(
     from natscene.study.analysis import analyze
     from natscene.study.outputs import check_writable
     from natscene.study.prepare import prepared
-    from natscene.study.records import COLUMNS
+    from natscene.study.store.records import COLUMNS
 
     check_writable([out] if out else [], inputs=[file])
     image = prepared(read(file, **_among(given, _READING)), crop=crop, resize=resize)
@@ -74,7 +74,9 @@ def inspect(
         print(json.dumps(plain(row | {"settings": study.settings}, nan=None), indent=1))
     else:
         _describe(row)
-    if out is not None and not row["error"]:
+    if out is not None and row["error"]:
+        terminal.message("No figure was drawn, because it needs both analyses.")
+    elif out is not None:
         _draw(image, file.name, out, given)
     terminal.finish(done=1, failed=bool(row["error"]))
 

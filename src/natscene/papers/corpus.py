@@ -10,7 +10,7 @@ from natscene.io.options import ReadOptions
 from natscene.multiscale.estimate import multiscaling
 from natscene.multiscale.pooling import pool
 from natscene.multiscale.result import Multiscaling
-from natscene.study.mapping import iter_images, map_images
+from natscene.study.running.mapping import iter_images, map_images
 from natscene.study.sources import Listing
 
 DIRECTIONS = ("horizontal", "vertical")
@@ -62,7 +62,8 @@ class Corpus:
 
     def first_image(self) -> Image:
         loaded = iter_images(self.listing, reading=ReadOptions(encoding=self.options["encoding"]))
-        return next(one.image for one in loaded if one.image is not None)
+        failed = {label for label, _ in self.failures}
+        return next(o.image for o in loaded if o.image is not None and o.label not in failed)
 
 
 def _measure(image: Image) -> tuple[int, Multiscaling, Multiscaling]:

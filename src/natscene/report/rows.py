@@ -11,8 +11,8 @@ from natscene.multiscale.exponents import fit_exponents, mean_of_directions
 from natscene.multiscale.log_poisson import rho_model
 from natscene.report.glossary import COLUMN_LABELS
 from natscene.report.thumbnails import ACROSS, Sheets
-from natscene.study.records import COLUMNS, Details
 from natscene.study.result import Study
+from natscene.study.store.records import COLUMNS, Details
 
 _SHOWN = ("path", "frame", "group", "alpha", "rms_contrast", "anisotropy", "beta", "tau2", "d_inf")
 _SHOWN_LAST = ("log_poisson", "flags", "error")

@@ -18,7 +18,7 @@ from natscene.stimuli.manifest import MANIFEST, Manifest
 from natscene.stimuli.saving import Label, MislabelledError, Saving, save
 from natscene.stimuli.spool import Spool
 from natscene.study.outputs import AnyPath, check_writable, make_folder, replacing, write_file
-from natscene.study.progress import progress_bar
+from natscene.study.running.progress import progress_bar
 from natscene.study.versions import library_versions
 from natscene.synth.batches import in_batches
 

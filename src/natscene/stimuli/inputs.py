@@ -15,10 +15,9 @@ from natscene.image import Image
 from natscene.io.options import ReadOptions
 from natscene.io.reading import read_colour
 from natscene.stimuli.folder import Folder
-from natscene.study import archives
-from natscene.study.arrays import Array
 from natscene.study.prepare import Size, centre_crop, check_size
-from natscene.study.sources import Source, Sources, list_sources
+from natscene.study.sources import Source, Sources, archives, list_sources
+from natscene.study.sources.arrays import Array
 from natscene.synth.layers import Layers, split
 
 _STEM_BYTES = 180

@@ -13,15 +13,15 @@ from natscene.multiscale.options import check_orders, check_scales
 from natscene.study.measuring import steps
 from natscene.study.outputs import AnyPath, check_writable, make_folder
 from natscene.study.prepare import Size, check_size
-from natscene.study.progress import progress_bar
 from natscene.study.result import Study, load_study
-from natscene.study.runner import Runner, check_count, open_runner
-from natscene.study.search import STORE_NAME
+from natscene.study.running.progress import progress_bar
+from natscene.study.running.runner import Runner, check_count, open_runner
+from natscene.study.running.tasks import Job, Part
 from natscene.study.settings import Settings
 from natscene.study.sources import Listing, Sources, list_sources
-from natscene.study.store import Store, open_store
-from natscene.study.stored import Stored
-from natscene.study.tasks import Job, Part
+from natscene.study.sources.search import STORE_NAME
+from natscene.study.store.reading import Stored
+from natscene.study.store.writing import Store, open_store
 from natscene.study.versions import library_versions
 
 TABLE_NAME = "table.csv"

@@ -12,14 +12,14 @@ from natscene.core.errors import InputError
 from natscene.core.text import printable
 from natscene.multiscale.options import with_second_order
 from natscene.study.prepare import prepared
-from natscene.study.records import (
+from natscene.study.settings import Settings
+from natscene.study.store.records import (
     MULTISCALE_COLUMNS,
     SECTOR_DEGREES,
     SPECTRAL_COLUMNS,
     Details,
     Record,
 )
-from natscene.study.settings import Settings
 
 if TYPE_CHECKING:
     from natscene.image import Image

@@ -14,9 +14,9 @@ from natscene.core.plotting import COLOURS, axes_or_new, literal
 from natscene.core.results import Result
 from natscene.core.text import counted
 from natscene.study.outputs import AnyPath, frame_rows, write_csv
-from natscene.study.records import COLUMNS, TEXT_COLUMNS, WHOLE_COLUMNS, Details
-from natscene.study.search import STORE_NAME
-from natscene.study.stored import Stored
+from natscene.study.sources.search import STORE_NAME
+from natscene.study.store.reading import Stored
+from natscene.study.store.records import COLUMNS, TEXT_COLUMNS, WHOLE_COLUMNS, Details
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -10,7 +10,7 @@ from natscene.multiscale.distribution.prediction import DistributionTest, Sample
 from natscene.multiscale.log_poisson import BETA_LIMIT
 from natscene.multiscale.variables import fields_of
 from natscene.spectral.members import nothing_usable
-from natscene.study.runner import check_count
+from natscene.study.running.runner import check_count
 from natscene.study.set_spectra import measure_each
 from natscene.study.sources import Sources
 

@@ -26,9 +26,9 @@ from natscene.spectral.mean.sums import SpectrumSums
 from natscene.spectral.members import Member
 from natscene.spectral.sectors import sector_count
 from natscene.spectral.windows import Window, check_window
-from natscene.study.mapping import map_images
 from natscene.study.prepare import Size, block_mean, centre_crop, check_size
-from natscene.study.runner import check_count
+from natscene.study.running.mapping import map_images
+from natscene.study.running.runner import check_count
 from natscene.study.sources import Sources
 
 Value = TypeVar("Value")

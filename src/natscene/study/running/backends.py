@@ -10,9 +10,9 @@ from typing import Any
 
 from natscene.core.errors import InputError
 from natscene.core.threads import thread_count
-from natscene.study.search import File
-from natscene.study.tasks import Done, Job, Part, run_parts
-from natscene.study.workers import WorkerCrashed, Workers, has_idle_workers
+from natscene.study.running.tasks import Done, Job, Part, run_parts
+from natscene.study.running.workers import WorkerCrashed, Workers, has_idle_workers
+from natscene.study.sources.search import File
 
 _START_SECONDS = 0.5
 _SMALL_ARRAY_BYTES = 1 << 20

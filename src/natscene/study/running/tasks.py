@@ -15,9 +15,9 @@ from natscene.core.errors import InputError
 from natscene.core.threads import limit_threads
 from natscene.io.limits import TooManyPixels
 from natscene.io.options import ReadOptions
-from natscene.study import archives, worker
-from natscene.study.arrays import Array
-from natscene.study.sources import Source
+from natscene.study.running import worker
+from natscene.study.sources import Source, archives
+from natscene.study.sources.arrays import Array
 
 if TYPE_CHECKING:
     from natscene.image import Image

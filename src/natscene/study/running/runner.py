@@ -11,8 +11,8 @@ from numbers import Integral
 from typing import Any
 
 from natscene.core.errors import InputError
-from natscene.study.backends import Backend, open_backend
-from natscene.study.tasks import Answer, Done, Job, Part
+from natscene.study.running.backends import Backend, open_backend
+from natscene.study.running.tasks import Answer, Done, Job, Part
 
 CRASHED = "the decoder crashed on this file, or the system ended it for lack of memory"
 

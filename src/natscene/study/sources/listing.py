@@ -1,4 +1,4 @@
-"""Whatever users have, as one ordered listing of files and arrays."""
+"""The name, group and place in the table of each file and array."""
 
 import itertools
 import os
@@ -10,9 +10,9 @@ from typing import Any
 from natscene.core.errors import InputError
 from natscene.core.text import counted, listed, printable
 from natscene.io.options import ReadOptions
-from natscene.study.arrays import Array, Stack, is_array, split_batches
 from natscene.study.outputs import AnyPath
-from natscene.study.search import File, Search
+from natscene.study.sources.arrays import Array, Stack, is_array, split_batches
+from natscene.study.sources.search import File, Search
 
 Sources = Any
 """A path, folder, glob, zip, array or `Image`; an iterable of those; or a mapping of groups."""

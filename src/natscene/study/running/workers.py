@@ -19,8 +19,8 @@ from contextlib import ExitStack, suppress
 from functools import cached_property
 from typing import Any
 
-from natscene.study import worker
-from natscene.study.memory import MemoryBudget
+from natscene.study.running import worker
+from natscene.study.running.memory import MemoryBudget
 
 _START = f"import sys; sys.path[:] = sys.argv[2:]; import {worker.__name__} as w; w.serve()"
 _ENVIRONMENT = {

@@ -13,11 +13,11 @@ from typing import Any
 
 from natscene.core.errors import InputError
 from natscene.core.text import printable
-from natscene.study import schema
-from natscene.study.records import DETAIL_COLUMNS, MEASURED_COLUMNS, Record
-from natscene.study.search import File
+from natscene.study.running.tasks import Answer, Done, Part
 from natscene.study.sources import Source
-from natscene.study.tasks import Answer, Done, Part
+from natscene.study.sources.search import File
+from natscene.study.store import schema
+from natscene.study.store.records import DETAIL_COLUMNS, MEASURED_COLUMNS, Record
 
 _LOCK_NAME = ".natscene-lock"
 _COMMIT_SECONDS = 1.0

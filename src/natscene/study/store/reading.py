@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from natscene.core.errors import InputError
-from natscene.study import schema
-from natscene.study.records import DETAIL_COLUMNS, MEASURED_COLUMNS, Details
-from natscene.study.store import read_facts
+from natscene.study.store import schema
+from natscene.study.store.records import DETAIL_COLUMNS, MEASURED_COLUMNS, Details
+from natscene.study.store.writing import read_facts
 
 _LISTED = "FROM listing JOIN images USING (source)"
 _ROWS = f"""

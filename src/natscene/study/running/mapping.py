@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from natscene.io.options import ReadOptions
-from natscene.study.progress import progress_bar
-from natscene.study.runner import check_count, open_runner
+from natscene.study.running.progress import progress_bar
+from natscene.study.running.runner import check_count, open_runner
+from natscene.study.running.tasks import Job, Part, answers, open_frames
 from natscene.study.sources import Sources, list_sources
-from natscene.study.tasks import Job, Part, answers, open_frames
 
 if TYPE_CHECKING:
     from natscene.image import Image

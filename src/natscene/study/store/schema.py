@@ -6,7 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from natscene.core.errors import InputError
-from natscene.study.records import DETAIL_COLUMNS, MEASURED_COLUMNS, TEXT_COLUMNS, WHOLE_COLUMNS
+from natscene.study.store.records import (
+    DETAIL_COLUMNS,
+    MEASURED_COLUMNS,
+    TEXT_COLUMNS,
+    WHOLE_COLUMNS,
+)
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"NScn")

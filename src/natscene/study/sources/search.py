@@ -12,8 +12,8 @@ from pathlib import Path
 
 from natscene.core.errors import InputError
 from natscene.io.formats import is_image_name
-from natscene.study import archives
 from natscene.study.outputs import AnyPath, results_in
+from natscene.study.sources import archives
 
 STORE_NAME = "study.sqlite"
 _WILDCARD = re.compile(r"[*?\[]")

@@ -1,0 +1,1 @@
+"""Running a function over every image, on local workers, an executor or a cluster."""

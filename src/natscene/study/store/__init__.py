@@ -1,0 +1,1 @@
+"""study.sqlite: its format, and the sides that write and read it."""
