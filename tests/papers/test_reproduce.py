@@ -6,8 +6,10 @@ import pandas as pd
 import pytest
 
 import natscene as ns
+from natscene.papers.corpus import Corpus
 from natscene.papers.ensembles import ENSEMBLE_OF, ensembles
 from natscene.papers.exhibits import Check, Samples
+from natscene.study.sources import list_sources
 from tests.reference.fields import dead_leaves
 
 EXHIBITS = {
@@ -44,6 +46,8 @@ def test_every_exhibit_is_drawn_from_the_images_that_are_usable(run, tmp_path):
     done = run("reproduce", tmp_path / "in", "-o", tmp_path / "out")
     assert done.code == 1
     assert "3.npy: its shorter side is 100" in done.err
+    assert "Left out here: 0.npy (" in done.err
+    assert "between 3 groups" in done.err
     assert "0 of the 200 scenes" in done.err
     table = pd.read_csv(tmp_path / "out/reproduction.csv")
     assert set(zip(table["paper"], table["exhibit"], strict=True)) == EXHIBITS
@@ -54,6 +58,13 @@ def test_every_exhibit_is_drawn_from_the_images_that_are_usable(run, tmp_path):
     assert set(verdicts[2000, "Table 2"]) == {"not measured"}
     page = (tmp_path / "out/reproduction.html").read_text()
     assert all(f"<h3>{year} {label}. " in page for year, label in EXHIBITS)
+
+
+def test_the_example_image_is_not_a_frame_that_failed(tmp_path):
+    frames = np.array([np.ones((256, 256)), dead_leaves((256, 256), 0)])
+    np.save(tmp_path / "stack.npy", frames)
+    corpus = Corpus.of(list_sources(tmp_path), encoding=None, workers=1, progress=False)
+    np.testing.assert_array_equal(corpus.first_image(), frames[1])
 
 
 def test_no_usable_image_is_an_error(tmp_path):

@@ -9,6 +9,7 @@ from PIL import Image
 
 import natscene as ns
 from natscene.report.thumbnails import Sheets
+from natscene.study.outputs import write_file
 from tests.reference.fields import gaussian_field
 
 
@@ -62,3 +63,28 @@ def test_sheets_keep_each_thumbnail_in_its_cell_and_within_the_budget():
     means = sheet.reshape(8, sheets.side, 8, sheets.side).mean((1, 3)).ravel()
     np.testing.assert_allclose(means, 3 * np.arange(64) + 29.5, atol=2)
     assert len(sheets.uris[0]) * 20_000 / 64 < 11e6
+
+
+def test_a_page_takes_its_old_figures_with_it_and_no_others(tmp_path):
+    fields = [gaussian_field((64, 64), 2, seed) for seed in range(4)]
+    ns.write_report(ns.analyze({"a": fields[:2], "b": fields[2:]}), tmp_path / "report.html")
+    folder = tmp_path / "figures"
+    (folder / "copy.svg").write_bytes((folder / "ss-1.svg").read_bytes())
+    (folder / "ss-2.svg").write_text("edited")
+    write_file(folder / "inspected.svg", "by another command")
+    ns.write_report(ns.analyze(fields), tmp_path / "report.html")
+    kept = {"copy", "ss-2", "inspected"}
+    new = {"spectra", "orientation", "alpha", "beta", "ss", "ess", "rho"}
+    assert {file.stem for file in folder.glob("*.svg")} == kept | new
+
+
+def test_the_methods_claim_only_what_was_done(tmp_path):
+    fields = [gaussian_field((64, 64), 2, seed) for seed in range(2)]
+    groups = {f"{d}": [ns.Image(f, spacing=d, unit="km") for f in fields] for d in (1, 100)}
+    study = ns.analyze(groups, orders=[1, 2])
+    text = ns.write_report(study, tmp_path / "r.html").read_text()
+    assert "2 groups were compared (r.m.s. contrast, exponent τ₂) in 4 images" in text
+    for phrase in ("α over", "law was fitted", "law holds", "Bonferroni"):
+        assert phrase not in text
+    with pytest.raises(ns.InputError, match="this study"):
+        ns.write_report(ns.analyze(fields), tmp_path / "r.html", comparison=study.compare())

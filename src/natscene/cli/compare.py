@@ -46,6 +46,8 @@ def compare(
     from natscene.study.result import open_study
 
     study = open_study(directory)
+    for note in study.notes:
+        terminal.message(note)
     comparison = study.compare(
         by=by,
         groups=_names(groups),

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -68,7 +68,8 @@ class Samples:
         return self.mean(quantity, published, 1 - published**2, ours)
 
     def share(self, quantity: str, published: float, ours: float) -> Check:
-        return self.mean(quantity, published, math.sqrt(published * (1 - published)), ours)
+        check = self.mean(quantity, published, math.sqrt(published * (1 - published)), ours)
+        return replace(check, low=max(check.low, 0), high=min(check.high, 1))
 
 
 @dataclass(frozen=True)

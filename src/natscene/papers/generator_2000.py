@@ -46,7 +46,7 @@ def law_check(results: list[Multiscaling]) -> Check:
 
 
 def plot_histogram(values: np.ndarray, label: str, highest: float, ax: Axes) -> None:
-    ax.hist(values, 10, (0, highest), color=COLOURS[0], edgecolor="white")
+    ax.hist(values, 10, range=(0, highest), color=COLOURS[0], edgecolor="white")
     ax.set(xlabel=label, ylabel="elements")
     ax.yaxis.set_major_locator(MaxNLocator(6, integer=True))
 

@@ -137,7 +137,9 @@ def _single_images(elements: list[Multiscaling], selected: list[Multiscaling]) -
             Check("median β", "0.29, if its density falls linearly", _median(beta), 0.19, 0.39),
             Check.near("median D∞", 1, _median(d_inf), 0.3),
         ],
-        "An element is one image in one direction.",
+        "An element is one image in one direction. The limit on χ² was itself set by the paper's "
+        "share, so the first check is a weak one. The paper's share with D∞ < 0 is of the "
+        "elements that fit; ours is of all.",
     )
 
 

@@ -30,10 +30,12 @@ def paper(corpus: Corpus) -> Paper:
     results = [scene.as_1998 for scene in corpus.scenes]
     pooled = {direction: _pooled(results, direction) for direction in DIRECTIONS}
     share = max(each.largest_share or 0 for each in pooled.values())
+    groups = min(_GROUPS, len(results))
+    weighted = f"; the fit weighted by the dispersion between {groups} groups"
     told = (
         f"Moments of {counted(len(results), 'image')}, averaged in their units; scales 8 to 64; "
-        f"orders up to 10; the fit weighted by the dispersion between up to {_GROUPS} groups. One "
-        f"image carries {share:.0%} of the tenth moment. The paper had {_IMAGES} images of a wood."
+        f"orders up to 10{weighted * (groups > 1)}. One image carries {share:.0%} of the tenth "
+        f"moment. The paper had {_IMAGES} images of a wood."
     )
     exhibits = [_ss(pooled), _ess(pooled), _rho(pooled, corpus), _distribution(corpus)]
     return Paper(1998, "Self-similarity of edge variance", told, exhibits)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from natscene.core.text import counted
+from natscene.core.text import counted, listed
 from natscene.papers.corpus import Corpus
 from natscene.papers.exhibits import Check, Exhibit, Paper, Samples
 from natscene.papers.illustrations_1996 import contrast_images, worked_example
@@ -26,14 +26,13 @@ def paper(corpus: Corpus) -> Paper:
     mean = mean_spectrum(corpus.listing, weighting="coordinate", **options)
     gain = information_gain(corpus.listing, **options)
     side, samples = settings["crop"], Samples(_IMAGES, mean.count)
+    skipped = [f"{name} ({cause})" for name, cause in mean.skipped]
     told = (
-        f"The central {side * settings['block']} pixels of {counted(mean.count, 'image')}"
+        f"The central {side * settings['block']}-pixel square of {counted(mean.count, 'image')}"
         + ", averaged 2 x 2" * (settings["block"] > 1)
         + f"; a Kaiser window; 1 to {settings['cycles'][1]} cycles per image; α fitted to every "
         f"coordinate; 3° sectors. The paper had {_IMAGES} 512-pixel images from another camera, "
-        "corrected for its blur."
-        + f" Too small for this crop: {counted(len(mean.skipped), 'image')}."
-        * bool(mean.skipped)
+        "corrected for its blur." + f" Left out here: {listed(skipped, most=3)}." * bool(skipped)
     )
     exhibits = [
         _average(mean, samples),
@@ -58,12 +57,13 @@ def _settings(side: int) -> dict[str, Any]:
 def _average(mean: MeanSpectrum, samples: Samples) -> Exhibit:
     power = dict(zip(mean.angle.round().tolist(), mean.angular.log_power, strict=True))
     excess = min(power[0], power[90]) - max(power[45], power[135])
+    alpha = samples.mean("α of the average spectrum", 1.88, 0.43, mean.alpha)
     return _exhibit(
         "Fig. 2.1",
         "The average spectrum",
         [("A. Against frequency.", mean.plot), ("B. Against orientation.", mean.plot_angular)],
         [
-            samples.mean("α of the average spectrum", 1.88, 0.43, mean.alpha),
+            replace(alpha, published="a straight line; 1.88 in single images"),
             Check("log₁₀ power on the axes less the diagonals", "positive", excess, low=0),
         ],
     )
@@ -162,7 +162,7 @@ def _fixed_alpha(gain: InformationGain) -> Exhibit:
         "The gain against a fixed α",
         [("With the distribution of the images' own α.", gain.plot_by_alpha)],
         [
-            Check.near("α with the largest gain", 2, best, 0.3),
+            Check("α with the largest gain", "near 2", best, 1.7, 2.3),
             Check(
                 "bits lost by missing it by 0.25", "little", curve.max() - min(nearby), high=0.05
             ),

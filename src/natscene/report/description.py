@@ -29,7 +29,7 @@ def description(row: Mapping[str, Any]) -> list[str]:
         "",
         "Power spectrum",
         f"  Exponent α      {value('alpha')}{interval('alpha')}",
-        f"                  Power falls as 1/f^α from {band}.",
+        *[f"                  Power falls as 1/f^α from {band}."] * (row["alpha"] is not None),
         f"  Contrast        r.m.s. {value('rms_contrast')}, in the band {value('band_contrast')}, "
         f"whitened {value('whitened_contrast', '.3g')}; the mean is {value('mean', '.4g')}",
         f"  Anisotropy      {value('anisotropy')}, with the wave vector at "

@@ -12,7 +12,12 @@ from matplotlib.ticker import MaxNLocator
 from natscene.core.plotting import COLOURS, literal
 from natscene.report.drawing import Picture
 from natscene.study.comparison.findings import LEVEL, name_of
-from natscene.study.comparison.plots import add_legend, plot_orientations, plot_spectra
+from natscene.study.comparison.plots import (
+    FEWEST_SHADED,
+    add_legend,
+    plot_orientations,
+    plot_spectra,
+)
 from natscene.study.comparison.profiles import Profile
 from natscene.study.comparison.result import Comparison
 
@@ -34,16 +39,14 @@ def comparison_pictures(comparison: Comparison) -> list[Picture]:
             )
             for index, name in enumerate(shown, 1)
         ]
-    first, *others = [n for n, each in comparison.profiles.items() if each.plane is not None] or [
-        ""
-    ]
+    names = [name for name, each in comparison.profiles.items() if each.plane is not None]
     return pictures + [
         Picture.of(
             f"spectrum-difference-{index}",
-            f"Mean 2-D spectrum of “{name}” less that of “{first}”. Red is more power.",
-            partial(comparison.plot_spectrum_difference, a=first, b=name),
+            f"Mean 2-D spectrum of “{name}” less that of “{names[0]}”. Red is more power.",
+            partial(comparison.plot_spectrum_difference, a=names[0], b=name),
         )
-        for index, name in enumerate(others, 1)
+        for index, name in enumerate(names[1:], 1)
     ]
 
 
@@ -51,18 +54,15 @@ def overview_pictures(
     profiles: Mapping[str, Profile], values: pd.DataFrame, groups: pd.Series
 ) -> list[Picture]:
     """Spectra, orientation, and the histograms of α and β."""
-    band = "the shaded band holds the whole curve with 95% confidence"
-    band += ", and grey lines are single images." if len(profiles) == 1 else "."
+    band = f"Shading (from {FEWEST_SHADED} files or clusters) is a 95% band for the whole curve."
+    band += " Grey lines are single ones." * (len(profiles) == 1)
     pictures = []
     if any(profile.spectrum for profile in profiles.values()):
-        pictures += [
-            Picture.of("spectra", f"Mean power spectrum; {band}", partial(plot_spectra, profiles)),
-            Picture.of(
-                "orientation",
-                f"Contrast by orientation, where 1 is isotropic; {band}",
-                partial(plot_orientations, profiles),
-            ),
-        ]
+        caption = f"Mean power spectrum. {band}"
+        pictures.append(Picture.of("spectra", caption, partial(plot_spectra, profiles)))
+    if any(profile.orientation for profile in profiles.values()):
+        caption = f"Contrast by orientation, where 1 is isotropic. {band}"
+        pictures.append(Picture.of("orientation", caption, partial(plot_orientations, profiles)))
     captions = {
         "alpha": "The spectral exponent α: larger is smoother, and natural scenes lie near 2.",
         "beta": "The log-Poisson β: near 0 a few sharp edges dominate, and near 1 none do.",
@@ -96,7 +96,8 @@ def _histogram(values: pd.Series, groups: pd.Series, names: list[str], ax: Axes)
         handles.append(ax.stairs(counts, edges, color=colour, linewidth=1.4))
     ax.set(xlabel=name_of(str(values.name)), ylabel="images")
     ax.yaxis.set_major_locator(MaxNLocator(6, integer=True))
-    add_legend(ax, handles, names)
+    if len(names) > 1:
+        add_legend(ax, handles, names)
 
 
 def _scatter(comparison: Comparison, statistic: str, ax: Axes) -> None:

@@ -9,7 +9,7 @@ import jinja2
 
 import natscene
 from natscene.report.drawing import Picture
-from natscene.study.outputs import check_writable, write_file
+from natscene.study.outputs import check_writable, results_in, write_file
 
 
 def number(value: Any, digits: int = 3) -> str:
@@ -27,13 +27,27 @@ def figure_folder(page: Path) -> Path:
 
 
 def write_page(path: Path, template: str, pictures: Iterable[Picture], **values: Any) -> Path:
-    """Write the page, and each of ``pictures`` as an SVG file in its `figure_folder`."""
+    """Write the page, and each of ``pictures`` as an SVG file in its `figure_folder`.
+
+    The figures of the page that it replaces go with that page.
+    """
     files = {figure_folder(path) / f"{picture.name}.svg": picture.svg for picture in pictures}
     check_writable([path, *files])
     page = _templates().get_template(template).render(version=natscene.__version__, **values)
+    for file in _figures_of(path) - files.keys():
+        file.unlink()
     for file, svg in files.items():
         write_file(file, svg)
     return write_file(path, page)
+
+
+def _figures_of(page: Path) -> set[Path]:
+    """The files that were saved with the page now at this path, and have not been edited."""
+    if not page.exists():
+        return set()
+    folder, text = figure_folder(page), page.read_text("utf-8")
+    saved = {folder / name for name, _ in results_in(folder)} & set(folder.glob("*.svg"))
+    return {file for file in saved if Picture(file.stem, "", file.read_bytes()).uri + '"' in text}
 
 
 @cache

@@ -13,7 +13,8 @@ from natscene.report.drawing import Picture
 from natscene.report.glossary import FLAG_MEANINGS
 from natscene.report.html import write_page
 from natscene.report.rows import table_data
-from natscene.study.comparison.findings import name_of, p_text
+from natscene.study.comparison.caveats import lost_groups
+from natscene.study.comparison.findings import margin_text, name_of, p_text
 from natscene.study.comparison.membership import analysed_rows, membership
 from natscene.study.comparison.profiles import group_profiles
 from natscene.study.comparison.result import Comparison
@@ -40,6 +41,10 @@ def write_report(study: Study, path: AnyPath, *, comparison: Comparison | None =
     """
     if not isinstance(study, Study):
         raise InputError(f"expected a Study from analyze or open_study, not {type(study).__name__}")
+    if comparison is not None and not (
+        isinstance(comparison, Comparison) and comparison.is_of(study)
+    ):
+        raise InputError("comparison must come from this study's compare")
     path = Path(path).expanduser()
     check_writable([path])
     table, notes = analysed_rows(study.table), study.notes
@@ -59,6 +64,7 @@ def write_report(study: Study, path: AnyPath, *, comparison: Comparison | None =
         notes=[*(comparison.notes if comparison else []), *notes],
         sections=sections,
         failed=len(failures),
+        in_part=int((table["error"] != "").sum()),
         failures=failures.head(_FAILURES_LISTED)[["path", "frame", "error"]].to_dict("records"),
         flags=_flag_counts(study.table),
         methods=len(table) and summary.methods(table, study.settings, study.versions, comparison),
@@ -67,13 +73,14 @@ def write_report(study: Study, path: AnyPath, *, comparison: Comparison | None =
         data=table_data(study),
         name_of=name_of,
         p_text=p_text,
+        margin_text=margin_text,
     )
 
 
 def _default_comparison(study: Study, table: pd.DataFrame) -> tuple[Comparison | None, list[str]]:
     sizes = table["group"][table["group"] != ""].value_counts().sort_index()
     if len(sizes) < 2:
-        return None, []
+        return None, lost_groups(study.table["group"], table["group"]) if len(table) else []
     largest = sorted(sizes.nlargest(len(COLOURS)).index)
     notes = [
         f"Of the {len(sizes):,} groups, the {len(largest)} largest are compared and drawn; "

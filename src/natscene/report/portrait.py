@@ -16,6 +16,7 @@ from natscene.spectral.estimate import spectrum
 from natscene.study.thumbnails import display_greys
 
 _LONGEST_SHOWN = 1024
+_MISSING_COLOUR = "#f3dfb0"
 
 
 def portrait(
@@ -48,12 +49,12 @@ def portrait(
 
 
 def plot_picture(image: Image, ax: Axes) -> Axes:
-    """The image in the greys of its thumbnail."""
+    """The image in the greys of its thumbnail, and a colour where it is missing."""
     height, width = image.shape
     step = math.ceil(max(height, width) / _LONGEST_SHOWN)
     pixels = image.pixels[::step, ::step]
     greys = np.ma.masked_where(np.isnan(pixels), display_greys(pixels, image))
     extent, aspect = (-0.5, width - 0.5, height - 0.5, -0.5), image.spacing[0] / image.spacing[1]
     ax.imshow(greys, "gray", vmin=0, vmax=255, extent=extent, aspect=aspect)
-    ax.set(xlabel="x (pixels)", ylabel="y (pixels)")
+    ax.set(xlabel="x (pixels)", ylabel="y (pixels)", facecolor=_MISSING_COLOUR)
     return ax

@@ -7,6 +7,7 @@ import pandas as pd
 
 from natscene.core.text import counted, listed
 from natscene.report.html import number
+from natscene.study.comparison.findings import name_of
 from natscene.study.comparison.profiles import Profile
 from natscene.study.comparison.result import Comparison
 
@@ -19,7 +20,11 @@ REFERENCES = (
     "properties of natural images. Network 11, 131–152.",
 )
 
-_WINDOWS = {"hann": "a Hann window", "kaiser": "a Kaiser window (β = 2π)", None: "no window"}
+_WINDOWS = {
+    "hann": "a Hann window",
+    "kaiser": "a Kaiser window (shape parameter 2π)",
+    None: "no window",
+}
 _WEIGHTINGS = {
     "octave": "ring means, each octave counting alike",
     "ring": "ring means, unweighted",
@@ -46,10 +51,11 @@ def overview(table: pd.DataFrame, profiles: Mapping[str, Profile]) -> list[str]:
         lines.append(f"The r.m.s. contrast (SD over mean) is {_typical(table['rms_contrast'])}.")
     passed = int(table["log_poisson"].sum())
     noise = int(table["flags"].str.contains(r"\bgaussian\b").sum())
-    lines.append(
-        f"The log-Poisson law of edges holds in {passed:,} of {counted(len(table), 'image')}"
-        + (f"; {noise:,} cannot be told from Gaussian noise." if noise else ".")
-    )
+    if fitted := int(table["beta"].count()):
+        lines.append(
+            f"The log-Poisson law holds in {passed:,} of {counted(fitted, 'fitted image')}"
+            + (f"; {noise:,} cannot be told from Gaussian noise." if noise else ".")
+        )
     for name, profile in profiles.items():
         if profile.pooled is not None and profile.pooled.beta == profile.pooled.beta:
             lines.append(_pooled(f" in “{name}”" if len(profiles) > 1 else "", profile.pooled))
@@ -85,32 +91,44 @@ def methods(
         [
             f"We analysed {counted(len(table), 'image')} with natscene {versions['natscene']}.",
             *_preparation(table, settings),
-            _spectra(table, settings),
-            f"Moments of {_VARIABLES[settings['variable']]}, of orders {_span(settings['orders'])} "
-            f"at scales of {_span(settings['scales'])} pixels, gave the extended self-similarity "
-            "exponents ρ(p, 2), to which the log-Poisson law was fitted by least squares for β; "
-            "D∞ = 2 + τ₂/(1 − β)² (Turiel et al., 1998; Nevado et al., 2000). Sets were pooled by "
-            "averaging log moments, with bootstrap intervals.",
-            *([_tests(comparison)] if comparison else []),
+            *([_spectra(table, settings)] if table["alpha"].notna().any() else []),
+            *([_moments(settings)] if table["beta"].notna().any() else []),
+            *(_tests(comparison) if comparison else []),
         ]
     )
 
 
+def _moments(settings: Mapping[str, Any]) -> str:
+    return (
+        f"Moments of {_VARIABLES[settings['variable']]}, of orders {_span(settings['orders'])} "
+        f"at scales of {_span(settings['scales'])} pixels, gave the extended self-similarity "
+        "exponents ρ(p, 2), to which the log-Poisson law was fitted by least squares for β; "
+        "D∞ = 2 + τ₂/(1 − β)² (Turiel et al., 1998; Nevado et al., 2000). Sets were pooled by "
+        "averaging log moments, and any interval of a pooled value is from a bootstrap."
+    )
+
+
 def _preparation(table: pd.DataFrame, settings: Mapping[str, Any]) -> list[str]:
-    channel = "luminance" if settings["channel"] is None else f"the channel {settings['channel']}"
+    subject = "luminance, or the values of a single-channel image,"
+    if settings["channel"] is not None:
+        subject = f"the channel {settings['channel']}"
+    elif settings["dataset"] is not None:
+        subject = f"the variable “{settings['dataset']}”"
     assumed = (
         table["flags"].str.contains("assumed_encoding").map({True: " by assumption", False: ""})
     )
     kinds = (table["encoding"].replace({"srgb": "sRGB", "icc": "ICC"}) + assumed).value_counts()
     each = (f"{count:,} {name}" for name, count in kinds.items())
-    lines = [f"Statistics were taken on {channel} in linear units (decoded from: {listed(each)})."]
+    lines = [f"Statistics were taken on {subject} in linear units (encodings: {listed(each)})."]
+    if settings["pixels_per_degree"]:
+        lines.append(f"One degree was taken as {settings['pixels_per_degree']:g} pixels.")
     if settings["every"] > 1:
         lines.append(f"One frame in {settings['every']} of each stack or video was used.")
     if settings["crop"]:
         lines.append(f"Images were centre-cropped to {_size(settings['crop'], 'a side of')}.")
     if settings["resize"]:
         size = _size(settings["resize"], "a shorter side of")
-        lines.append(f"They were shrunk by area means to {size}.")
+        lines.append(f"Images were shrunk by area means to {size}.")
     if gaps := int((table["valid_fraction"] < 1).sum()):
         lines.append(
             f"In {counted(gaps, 'image')} with missing pixels, spectra were corrected for the gaps "
@@ -126,7 +144,9 @@ def _spectra(table: pd.DataFrame, settings: Mapping[str, Any]) -> str:
     elif len(bands) == 1:
         band = "from {:.4g} to {:.4g} cycles per {}".format(*bands.iloc[0])
     elif settings["band"]:
-        band = "from {:g} to {:g} cycles per unit".format(*settings["band"])
+        band = "from {:g} to {:g} cycles per {}".format(
+            *settings["band"], " or ".join(bands["unit"].unique())
+        )
     else:
         band = (
             "from 8 cycles per shorter side (fewer under 128 pixels) to half the Nyquist frequency"
@@ -134,28 +154,46 @@ def _spectra(table: pd.DataFrame, settings: Mapping[str, Any]) -> str:
     steps = ", after removing a plane" * bool(settings["detrend"])
     steps += ", and divided by a calibration" * bool(settings["calibration"])
     return (
-        f"Power spectra were computed with {_WINDOWS[settings['window']]}{steps} (van der Schaaf & "
-        "van Hateren, 1996). The exponent α of power ∝ 1/f^α was fitted in log–log coordinates to "
+        "Power spectra (van der Schaaf & van Hateren, 1996) were computed with "
+        f"{_WINDOWS[settings['window']]}{steps}. "
+        "The exponent α of power ∝ 1/f^α was fitted in log–log coordinates to "
         f"{_WEIGHTINGS[settings['weighting']]}, {band}."
     )
 
 
-def _tests(comparison: Comparison) -> str:
+def _tests(comparison: Comparison) -> list[str]:
+    table = comparison.table[comparison.table["p_value"].notna()]
+    if table.empty:
+        return []
     unit = "file" if comparison.cluster is None else f"value of “{comparison.cluster}”"
-    count = f"{comparison.resamples:,}"
-    if comparison.is_correlation:
-        return (
-            f"Spearman correlations with “{comparison.by}” have jackknife intervals and p-values "
-            f"from {count} sign flips, with each {unit} as one unit, corrected over statistics by "
-            "the step-down maximum method."
+    statistics = listed(map(name_of, table["statistic"].unique()), most=40)
+    scope = f"{counted(len(comparison.values), 'image')}, with each {unit} as one unit"
+    if table["statistic"].isin(["alpha", "amplitude_slope"]).any():
+        scope += " and α over {:.4g} to {:.4g} cycles per {}".format(
+            *comparison.band, comparison.unit
         )
-    return (
-        f"Groups were compared with each {unit} as one unit and α over "
-        f"{comparison.band[0]:.4g} to {comparison.band[1]:.4g} cycles per {comparison.unit}. "
-        f"Differences have Welch intervals, Hedges’ g, and p-values from {count} permutations, "
-        "corrected over statistics by the step-down maximum method and over pairs of groups by "
-        "Bonferroni’s. Equivalence was judged by two one-sided tests."
+    corrected = "corrected over statistics by the step-down maximum method of Westfall and Young"
+    if comparison.is_correlation:
+        return [
+            f"Statistics ({statistics}) were correlated with “{comparison.by}” in {scope}.",
+            "Spearman correlations have jackknife intervals, and p-values from "
+            f"{comparison.resamples:,} sign flips, {corrected}.",
+        ]
+    margins = table.groupby("statistic", sort=False)["margin"].agg(["min", "max"])
+    each = (
+        f"{name_of(name)} {'up to ' * (least < most)}{most:.2g}"
+        for name, least, most in margins.itertuples()
     )
+    return [
+        f"The means of {len(comparison.groups)} groups were compared ({statistics}) in {scope}.",
+        *["A unit with images in two groups was treated as a pair."]
+        * comparison.members.is_crossed,
+        "Differences have Welch intervals, Hedges’ g, and p-values from "
+        f"{comparison.resamples:,} permutations, {corrected}"
+        + (" and over pairs of groups by Bonferroni’s." if len(comparison.groups) > 2 else "."),
+        f"Equivalence was judged by two one-sided tests, with these margins: "
+        f"{listed(each, most=40)}.",
+    ]
 
 
 def _span(values: Sequence[float]) -> str:

@@ -42,7 +42,7 @@ def test_a_difference_of_a_fifth_in_alpha_is_found_and_covered():
     assert alpha.p_value < 0.01
     assert not alpha.equivalent
     assert any("α is" in line and "higher in “b”" in line for line in comparison.findings)
-    assert comparison.notes == []
+    assert [note for note in comparison.notes if "D∞ lies outside" not in note] == []
     assert json.loads(json.dumps(comparison.to_dict()))["groups"] == ["a", "b"]
     assert "“b”" in repr(comparison)
 
@@ -150,6 +150,10 @@ def test_encoding_and_jpeg_history_are_named(tmp_path):
         ({"by": "site", "cluster": "site"}, "both"),
         ({"by": "steep", "statistics": ["wavevector_angle"]}, "plain mean"),
         ({"by": "steep", "margins": {"alpha": -1}}, "positive"),
+        ({"by": "steep", "margins": 0.1}, "by statistic"),
+        ({"by": "frame"}, "0 groups"),
+        ({"by": "site", "groups": "ab"}, "list of names"),
+        ({"by": "rating", "statistics": ["rating"]}, "by itself"),
         ({"by": "steep", "resamples": 0}, "resamples"),
     ],
 )

@@ -56,7 +56,7 @@ function pressable(node, action) {
 function brief(name, row) {
   const value = cell(name, row);
   const measured = typeof value === "number" && (Object.hasOwn(data.labels, name) || name === "anisotropy");
-  return measured && Math.abs(value) < 1e4 ? value.toFixed(3) : text(value);
+  return measured && Math.abs(value) < 10 ? value.toFixed(3) : text(value);
 }
 
 function show(wanted) {

@@ -11,8 +11,8 @@ _CAUTION = "That alone can make their statistics differ"
 
 
 def confounds(table: pd.DataFrame, groups: pd.Series) -> list[str]:
-    """A sentence for each of size, encoding and JPEG history in which the groups differ."""
-    return [*_sizes(table, groups), *_encodings(table, groups), *_jpeg(table, groups)]
+    """A sentence each where the groups differ in size, spacing, encoding or JPEG history."""
+    return [line for each in (_sizes, _spacings, _encodings, _jpeg) for line in each(table, groups)]
 
 
 def _sizes(table: pd.DataFrame, groups: pd.Series) -> list[str]:
@@ -24,6 +24,18 @@ def _sizes(table: pd.DataFrame, groups: pd.Series) -> list[str]:
     return [
         f"The groups differ in image size (medians; {listed(each, most=8)}). {_CAUTION}; "
         "crop or resize gives them one size."
+    ]
+
+
+def _spacings(table: pd.DataFrame, groups: pd.Series) -> list[str]:
+    steps = table[["dy", "dx"]].max(axis=1).groupby(groups, sort=False).median()
+    units = pd.crosstab(groups, table["unit"]).idxmax(axis=1)
+    if units.nunique() == 1 and steps.max() <= _SIZE_RATIO * steps.min():
+        return []
+    each = (f"{name}: {step:.4g} {units[name]}" for name, step in steps.items())
+    return [
+        f"The groups differ in the spacing of their pixels ({listed(each, most=8)}). {_CAUTION}, "
+        "since the scales of β are in pixels."
     ]
 
 

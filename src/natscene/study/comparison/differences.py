@@ -49,12 +49,15 @@ class _Contrast:
         covariance = cross / np.sqrt((count * (count - 1)).prod(0))
         return count, mean, variance, np.maximum((variance / count).sum(0) - 2 * covariance, 0)
 
-    def size(self, in_b: np.ndarray) -> np.ndarray:
-        """|t|, which is 0 for a difference that is only rounding."""
-        _, mean, _, squared_error = self.moments(in_b)
-        difference = np.abs(mean[1] - mean[0])
+    def difference(self, mean: np.ndarray) -> np.ndarray:
+        """b − a, or 0 where that is only rounding."""
         rounding = 1e-12 * (np.abs(self.centre) + np.abs(mean).sum(0))
-        return np.where(difference > rounding, difference, 0) / (squared_error + 1e-300) ** 0.5
+        return np.where(np.abs(mean[1] - mean[0]) <= rounding, 0, mean[1] - mean[0])
+
+    def size(self, in_b: np.ndarray) -> np.ndarray:
+        """|t|."""
+        _, mean, _, squared_error = self.moments(in_b)
+        return np.abs(self.difference(mean)) / (squared_error + 1e-300) ** 0.5
 
     def shuffled(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Swap each pair at random, and permute the labels of the other units."""
@@ -73,13 +76,17 @@ def differences(
     count, mean, variance, squared_error = (
         np.take(part, 0, axis=-2) for part in contrast.moments(observed)
     )
-    difference, error = mean[1] - mean[0], np.sqrt(squared_error)
+    difference, error = contrast.difference(mean), np.sqrt(squared_error)
     shares = variance / count + 1e-150
     welch = shares.sum(0) ** 2 / (shares**2 / (count - 1)).sum(0)
     freedom = np.minimum(welch, count.sum(0) - contrast.whole_pairs - 1)
     reach = stdtrit(freedom, 0.975) * error
     pooled_sd = np.sqrt((variance * (count - 1)).sum(0) / (count.sum(0) - 2))
-    margins = np.where(np.isnan(margins), pooled_sd / 2, margins)
+    # Equated stimuli have no spread but rounding, which is no yardstick for a difference.
+    fixed = pooled_sd <= 1e-12 * np.abs(contrast.centre) + 1e-6 * np.abs(difference)
+    margins = np.where(np.isnan(margins), np.where(fixed, 0, pooled_sd / 2), margins)
+    effect = difference / pooled_sd * (1 - 3 / (4 * count.sum(0) - 9))  # Hedges' g
+    p_equivalence = stdtr(freedom, (np.abs(difference) - margins) / error)
     null = [contrast.size(contrast.shuffled(n, rng)) for n in batches(resamples, observed.size)]
     uncorrected, corrected = permutation_p_values(contrast.size(observed)[0], np.concatenate(null))
     return {
@@ -90,9 +97,9 @@ def differences(
         "difference": difference,
         "low": difference - reach,
         "high": difference + reach,
-        "effect_size": difference / pooled_sd * (1 - 3 / (4 * count.sum(0) - 9)),  # Hedges' g
+        "effect_size": np.where(fixed, np.nan, effect),
         "p_value": corrected,
         "p_uncorrected": uncorrected,
         "margin": margins,
-        "p_equivalence": stdtr(freedom, (np.abs(difference) - margins) / error),
+        "p_equivalence": np.where(fixed, np.abs(difference) > margins, p_equivalence),
     }

@@ -36,44 +36,55 @@ def p_text(p_value: float) -> str:
     return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.2g}"
 
 
+def margin_text(margin: float) -> str:
+    return f"within ±{margin:.2g}" if margin else "identical"
+
+
 def group_findings(table: pd.DataFrame) -> list[str]:
     """The differences found, largest first; then what is shown to be alike; then the rest."""
     tested = table[table["p_value"].notna()]
+    if tested.empty:
+        return ["Nothing could be tested: each group needs two or more independent images."]
     found = tested[tested["p_value"] < LEVEL]
-    ranked = found.sort_values("effect_size", key=abs, ascending=False, kind="stable")
+    ranked = found.sort_values(
+        "effect_size", key=abs, ascending=False, kind="stable", na_position="first"
+    )
     lines = [_difference(row) for row in ranked.head(_MOST_FINDINGS).itertuples()]
     if len(found) > _MOST_FINDINGS:
         lines.append(f"The table has {len(found) - _MOST_FINDINGS} more differences.")
-    if found.empty and not tested.empty:
+    if found.empty:
         lines.append("No difference between the groups was found.")
-    rest = tested[~tested["statistic"].isin(found["statistic"])]
+    rest = table[~table["statistic"].isin(found["statistic"])]
     alike = rest.groupby("statistic", sort=False)["equivalent"].all()
     margins = rest.groupby("statistic")["margin"].max()
     if alike.any():
-        each = (f"{name_of(name)} (within ±{margins[name]:.2g})" for name in alike.index[alike])
+        each = (f"{name_of(name)} ({margin_text(margins[name])})" for name in alike.index[alike])
         lines.append(f"The groups are equivalent in {listed(each, most=20)}.")
     if not alike.all():
         lines.append(
             "The data neither show nor rule out a difference in "
             f"{listed(map(name_of, alike.index[~alike]), most=20)}."
         )
-    return lines or ["Nothing could be tested: each group needs two or more independent images."]
+    return lines
 
 
 def _difference(row: Any) -> str:
     higher, lower = (row.group_b, row.group_a) if row.difference > 0 else (row.group_a, row.group_b)
     low, high = (row.low, row.high) if row.difference > 0 else (-row.high, -row.low)
+    spread = f"95% interval {low:.3g} to {high:.3g}; effect size {abs(row.effect_size):.2f}"
+    if math.isnan(row.effect_size):
+        spread = "it does not vary within either"
+    small = f", which is {margin_text(row.margin)}, the margin of equivalence" * row.equivalent
     return (
-        f"The {name_of(row.statistic)} is {abs(row.difference):.3g} higher in “{higher}” than in "
-        f"“{lower}” (95% interval {low:.3g} to {high:.3g}; effect size "
-        f"{abs(row.effect_size):.2f}; {p_text(row.p_value)})."
+        f"The mean {name_of(row.statistic)} is {abs(row.difference):.3g} higher in “{higher}” "
+        f"than in “{lower}” ({spread}; {p_text(row.p_value)}){small}."
     )
 
 
 def correlation_findings(table: pd.DataFrame, by: str) -> list[str]:
     """The correlations found, strongest first."""
     if table["p_value"].isna().all():
-        return ["Nothing could be tested: that needs four or more independent images."]
+        return ["Nothing could be tested: that needs four independent images that differ."]
     found = table[table["p_value"] < LEVEL]
     return [
         f"The {name_of(row.statistic)} {'rises' if row.correlation > 0 else 'falls'} with “{by}” "

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from itertools import combinations
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from pandas.api.types import is_numeric_dtype
 
 from natscene.core.errors import InputError
 from natscene.core.text import counted, listed
+from natscene.study.comparison import caveats
 from natscene.study.comparison.confounds import confounds
 from natscene.study.comparison.correlation import correlations
 from natscene.study.comparison.differences import differences
@@ -23,12 +25,7 @@ from natscene.study.comparison.membership import (
     membership,
 )
 from natscene.study.comparison.result import Comparison
-from natscene.study.comparison.shared_band import (
-    BAND_STATISTICS,
-    Limits,
-    SharedAlpha,
-    shared_alpha,
-)
+from natscene.study.comparison.shared_band import Limits, SharedAlpha, shared_alpha
 
 if TYPE_CHECKING:
     from natscene.study.result import Study
@@ -61,29 +58,32 @@ def compare(
     is_numeric = is_numeric_dtype(table[by]) and table[by].nunique() > 2 and groups is None
     names = labels(table[by].notna().map({True: "all"}) if is_numeric else table[by])
     members = membership(table, names, chosen=groups, cluster=cluster)
+    lost = [] if is_numeric else caveats.lost_groups(study.table[by], table[by])
     if not is_numeric:
-        _check_groups(members, by, cluster)
+        _check_groups(members, by, cluster, lost)
     shared = shared_alpha(study, members.table, band=band, cycles=cycles)
-    values, left_out = _values(members.table.drop(columns=by), statistics, shared)
+    values, left_out = _values(members.table, by, statistics, shared)
     resamples = _resamples(resamples, math.comb(len(members.names), 2))
     rng = np.random.default_rng(rng)
-    notes = [*shared.notes, *left_out]
-    if unlabelled := int((names == "").sum()):
-        notes.append(f"Left out for having no “{by}”: {counted(unlabelled, 'image')}.")
     if is_numeric:
         result = _correlate(members, values, members.table[by], resamples, rng)
+        notes = caveats.too_few_to_correlate(members)
     else:
         result = _contrast(members, values, _margins(values, margins), resamples, rng)
-        notes = [*confounds(members.table, members.groups), *_too_few(members), *notes]
+        notes = confounds(members.table, members.groups)
+        notes += caveats.too_few_to_differ(members, resamples, _tested_pairs(result))
+    notes += [*lost, *shared.notes, *left_out, *caveats.doubtful_values(values)]
+    notes += caveats.unlabelled(names, members, by, cluster)
     return Comparison(
         by, cluster, result, values, shared.band, shared.unit, resamples, notes, members, study
     )
 
 
-def _check_groups(members: Membership, by: str, cluster: str | None) -> None:
+def _check_groups(members: Membership, by: str, cluster: str | None, lost: list[str]) -> None:
     count = len(members.names)
     if count < 2:
-        raise InputError(f"comparing needs two groups, and {by!r} has {counted(count, 'value')}")
+        cause = f"comparing needs two groups, and {by!r} gives {counted(count, 'group')}."
+        raise InputError(" ".join([cause, *lost]))
     if count > MAX_GROUPS:
         raise InputError(f"{by!r} has {count:,} groups; choose up to {MAX_GROUPS} with groups")
     if cluster == by:
@@ -100,22 +100,25 @@ def _resamples(asked: int | None, pairs: int) -> int:
 
 
 def _values(
-    table: pd.DataFrame, statistics: Sequence[str] | None, shared: SharedAlpha
+    table: pd.DataFrame, by: str, statistics: Sequence[str] | None, shared: SharedAlpha
 ) -> tuple[pd.DataFrame, list[str]]:
     """The statistics to compare, and notes on those that cannot be."""
     if statistics is None:
-        names = [name for name in STATISTICS if name in table]
+        names = [name for name in STATISTICS if name != by]
     else:
         asked = [statistics] if isinstance(statistics, str) else statistics
         names = list(dict.fromkeys(column_named(table, name) for name in asked))
+    if by in names:
+        raise InputError(f"{by!r} cannot be compared by itself")
     if unusable := [n for n in names if n == "wavevector_angle" or not is_numeric_dtype(table[n])]:
         raise InputError(f"{unusable[0]!r} is not a number that has a plain mean")
-    banded = [name for name in names if name in BAND_STATISTICS and shared.bands_differed]
+    banded = [name for name in names if name in shared.incomparable]
     refitted = table.assign(alpha=shared.alpha, amplitude_slope=-shared.alpha / 2)
     values = refitted[names].drop(columns=banded).astype(float).dropna(axis=1, how="all")
     notes = [
-        f"Left out because the images' bands differ: {listed(map(name_of, banded))}. "
-        "Analyse with one band to compare them."
+        f"Left out because the images' bands or their units differ: "
+        f"{listed(map(name_of, banded))}. To compare them, analyse with one band and one unit, "
+        "or at one size."
     ] * bool(banded)
     if values.empty:
         raise InputError(" ".join(["there is no statistic to compare.", *shared.notes, *notes]))
@@ -123,9 +126,11 @@ def _values(
 
 
 def _margins(values: pd.DataFrame, margins: Mapping[str, float] | None) -> np.ndarray:
+    if not isinstance(margins, Mapping | None):
+        raise InputError(f"margins are by statistic, as in {{'alpha': 0.1}}, not {margins!r}")
     asked = dict(margins or {})
     for name, margin in asked.items():
-        if name not in values or not margin > 0:
+        if name not in values or not (isinstance(margin, Real) and margin > 0):
             raise InputError(f"margins must be positive and for {listed(values, most=20)}")
     return np.array([(MARGINS | asked).get(name, np.nan) for name in values.columns], dtype=float)
 
@@ -146,9 +151,13 @@ def _contrast(
         )
         for a, b in pairs
     )
-    table["p_value"] = np.minimum(table["p_value"] * len(pairs), 1)  # Bonferroni, over pairs.
+    table["p_value"] = np.minimum(table["p_value"] * _tested_pairs(table), 1)  # Bonferroni.
     table["equivalent"] = table["p_equivalence"] < LEVEL
     return table.sort_index(kind="stable").reset_index(drop=True)
+
+
+def _tested_pairs(table: pd.DataFrame) -> int:
+    return len(table.loc[table["p_value"].notna(), ["group_a", "group_b"]].drop_duplicates())
 
 
 def _correlate(
@@ -163,15 +172,3 @@ def _correlate(
     clusters, _, score = (means.index.get_level_values(level).to_numpy() for level in range(3))
     columns = correlations(means.to_numpy(), score, clusters, resamples=resamples, rng=rng)
     return pd.DataFrame({"statistic": values.columns} | columns)
-
-
-def _too_few(members: Membership) -> list[str]:
-    """With three units against three, the least p-value that shuffling can give is 0.1."""
-    sizes = members.clusters.groupby(members.groups).nunique()
-    if sizes.min() > 3:
-        return []
-    each = (f"{name}: {size}" for name, size in sizes[sizes <= 3].items())
-    return [
-        f"Some groups have too few independent images or clusters for a test to find much "
-        f"({listed(each)}). The frames of one file count as one."
-    ]

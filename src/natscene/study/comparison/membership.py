@@ -1,6 +1,6 @@
 """Which group and which cluster each analysed image belongs to."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 from natscene.core.errors import InputError
 from natscene.core.text import listed
 from natscene.study.comparison.differences import Units
+from natscene.study.store.records import COLUMNS
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,11 @@ class Membership:
         return Units(means.to_numpy(float), means.index.to_numpy())
 
     @property
+    def is_crossed(self) -> bool:
+        """Whether any cluster has images in several groups."""
+        return bool(self.groups.groupby(self.clusters).nunique().max() > 1)
+
+    @property
     def weights(self) -> pd.Series:
         """Each image's weight, such that every cluster of a group counts once."""
         return 1 / self.clusters.groupby([self.groups, self.clusters]).transform("size")
@@ -42,7 +48,7 @@ def column_named(table: pd.DataFrame, name: str) -> str:
     """The table's spelling of a column's name."""
     alike = [column for column in table.columns if column.casefold() == str(name).casefold()]
     if not alike:
-        added = table.columns[table.columns.get_loc("flags") + 1 :]
+        added = [column for column in table.columns if column not in COLUMNS]
         raise InputError(
             f"the study has no column {name!r}; besides its statistics it has "
             f"{listed(['group', *added], most=30)}"
@@ -53,7 +59,7 @@ def column_named(table: pd.DataFrame, name: str) -> str:
 def labels(column: pd.Series) -> pd.Series:
     """A column's values as group names; empty where there is none."""
     names = {value: _label(value) for value in column.dropna().unique()}
-    return column.astype(object).map(names).fillna("")
+    return column.astype(object).map(names).astype(object).fillna("")
 
 
 def _label(value: object) -> str:
@@ -79,6 +85,8 @@ def membership(
 ) -> Membership:
     """The images of the ``chosen`` groups, or else of every group in sorted order."""
     present = sorted(set(groups) - {""})
+    if isinstance(chosen, str) or not isinstance(chosen, Iterable | None):
+        raise InputError(f"groups must be a list of names, not {chosen!r}")
     names = present if chosen is None else list(dict.fromkeys(map(_label, chosen)))
     if unknown := [name for name in names if name not in present]:
         raise InputError(f"no group is called {unknown[0]!r}; there are {listed(present, most=30)}")

@@ -1,5 +1,6 @@
 """Pictures of a comparison."""
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import TYPE_CHECKING, Any
@@ -15,25 +16,36 @@ if TYPE_CHECKING:
 
     from natscene.study.comparison.result import Comparison
 
+FEWEST_SHADED = 5
+_MOST_INSIDE = 2
+
 
 def add_legend(ax: "Axes", handles: Sequence[Any], names: Sequence[str]) -> None:
-    """Name the groups, if there are several."""
-    if len(handles) > 1:
-        ax.legend(handles, [f" {_short(name)}" for name in names], frameon=False, fontsize="small")
+    """Name the groups; beside the axes if they would hide much of them."""
+    beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "handlelength": 1}
+    where, most = (beside, 16) if len(names) > _MOST_INSIDE else ({}, 30)
+    texts = [f" {_short(name, most)}" for name in names]
+    ax.legend(handles, texts, frameon=False, fontsize="small", **where)
 
 
 def _short(name: str, most: int = 30) -> str:
-    return literal(name if len(name) <= most else f"…{name[1 - most :]}")
+    half = (most - 1) // 2
+    return literal(name if len(name) <= most else f"{name[:half]}…{name[-half:]}")
 
 
 def plot_effects(comparison: "Comparison", ax: "Axes | None") -> "Axes":
-    """A point and its interval per row of the table, filled where the corrected test finds it."""
+    """A point and its interval per row of the table, filled where the corrected test finds it.
+
+    Where there are more pairs than colours, only the first group's are drawn.
+    """
     ax, table = axes_or_new(ax), comparison.table
     statistics = list(comparison.values.columns)
     if comparison.is_correlation:
         table = table.assign(shown=table["correlation"], pair="")
         ax.set_xlabel(f"Spearman correlation with\n{_short(comparison.by)}")
     else:
+        if math.comb(len(comparison.groups), 2) > len(COLOURS):
+            table = table[table["group_a"] == comparison.groups[0]]
         per_unit = table["effect_size"] / table["difference"]
         table = table.assign(low=table["low"] * per_unit, high=table["high"] * per_unit)
         table = table.assign(shown=table["effect_size"], pair=table.group_b + " − " + table.group_a)
@@ -48,7 +60,7 @@ def plot_effects(comparison: "Comparison", ax: "Axes | None") -> "Axes":
     ax.axvline(0, color=GREY, linewidth=0.8)
     ax.set_yticks(range(len(statistics)), [literal(name_of(name)) for name in statistics])
     ax.set_ylim(len(statistics) - 0.5, -0.5)
-    if len(pairs) <= len(COLOURS):
+    if len(pairs) > 1:
         add_legend(ax, handles, [str(name) for name, _ in pairs])
     return ax
 
@@ -58,6 +70,7 @@ def plot_spectra(profiles: Mapping[str, Profile], ax: "Axes | None") -> "Axes":
     ax, any_profile = axes_or_new(ax), next(iter(profiles.values()))
     _plot_curves(ax, {name: profile.spectrum for name, profile in profiles.items()})
     ax.set_xscale("log")
+    ax.tick_params("x", which="minor", labelbottom=np.ptp(np.log10(ax.get_xlim())) < 0.7)
     ax.set_xlabel(f"frequency (cycles per {literal(any_profile.unit)})")
     ax.set_ylabel("log₁₀ power / mean²" if any_profile.is_relative else "log₁₀ power")
     return ax
@@ -91,11 +104,12 @@ def _plot_curves(ax: "Axes", curves: Mapping[str, MeanCurve | None]) -> None:
             (handles[name],) = ax.plot(curve.x, curve.mean, color=colour)
             bands.append((curve, colour))
     low, high = ax.get_ylim()
-    for curve, colour in bands:
+    for curve, colour in (band for band in bands if len(band[0].examples) >= FEWEST_SHADED):
         ax.fill_between(curve.x, curve.low, curve.high, color=colour, alpha=0.18, linewidth=0)
-    # The very wide band of a tiny group must not flatten the curves.
+    # The very wide band of a small group must not flatten the curves.
     ax.set_ylim(*np.clip(ax.get_ylim(), low - (high - low) / 4, high + (high - low) / 4))
-    add_legend(ax, list(handles.values()), list(handles))
+    if len(curves) > 1:
+        add_legend(ax, list(handles.values()), list(handles))
 
 
 def plot_plane_difference(half: np.ndarray, a: str, b: str, ax: "Axes | None") -> "Axes":
@@ -105,6 +119,7 @@ def plot_plane_difference(half: np.ndarray, a: str, b: str, ax: "Axes | None") -
     reach = max(float(np.quantile(np.abs(np.nan_to_num(whole)), 0.999)), 0.01)
     edge = 0.5 + 0.5 / (len(whole) - 1)
     picture = ax.imshow(whole, "RdBu_r", vmin=-reach, vmax=reach, extent=(-edge, edge, -edge, edge))
-    ax.figure.colorbar(picture, ax=ax, label=f"log₁₀ power\n{_short(b, 18)} − {_short(a, 18)}")
+    ax.figure.colorbar(picture, ax=ax, label="difference of log₁₀ power")
+    ax.set_title(f"{_short(b, 18)} − {_short(a, 18)}")
     ax.set(xlabel="$f_x$ (cycles per pixel)", ylabel="$f_y$ (cycles per pixel)")
     return ax

@@ -19,8 +19,9 @@ if TYPE_CHECKING:
     from natscene.study.result import Study
 
 _POINTS_PER_OCTAVE = 16
-_MULTIPLIER_DRAWS = 1000
+_DRAWS = 1000
 _FEW_UNITS = 10
+_FEWEST_TO_BOOTSTRAP = 5
 _EXAMPLES = 40
 
 
@@ -61,12 +62,14 @@ class _Gathered:
     angle: Any = None
     axes: Any = None
 
-    def add(self, position: int, details: Any, weight: float) -> None:
+    def add(self, position: int, details: Any, weight: float, shift: float) -> None:
         if details.sector_contrast is not None:
             self.angle, self.sectors[position] = details.sector_angle, details.sector_contrast
         if details.coarse_power_2d is not None:
             known = np.isfinite(details.coarse_power_2d)
-            self.plane_sum += weight * np.where(known, details.coarse_power_2d, 0).astype(float)
+            self.plane_sum += weight * np.where(
+                known, details.coarse_power_2d + np.float64(shift), 0
+            )
             self.plane_weight += weight * known
         if details.log_moments_by_direction is not None:
             self.moments[position] = details.log_moments_by_direction
@@ -80,14 +83,16 @@ def group_profiles(study: "Study", members: Membership, *, rng: Any = 0) -> dict
     unit, pixel = frequency_unit(table)
     is_relative = bool(table["rms_contrast"][table["alpha"].notna()].notna().all())
     level = (table["mean"] ** 2 if is_relative else 1) * pixel**2
-    log_grid = _shared_log_frequencies(table, pixel)
-    columns = (members.groups, members.weights, pixel, level)
+    log_grid = _shared_log_frequencies(table[table["band_low"].notna()], pixel)
+    # Beside a signed field, whose plane is over its variance, every plane must be.
+    shift = -2 * np.log10(table["rms_contrast"].fillna(1)) * (not is_relative)
+    columns = (members.groups, members.weights, pixel, level, shift)
     rows = dict(zip(table.index, zip(*columns, strict=True), strict=True))
     gathered: dict[str, _Gathered] = defaultdict(_Gathered)
     for position, details in enumerate(study.details()):
         if details is not None and position in rows:
-            name, weight, size, scale = rows[position]
-            gathered[name].add(position, details, weight)
+            name, weight, size, scale, offset = rows[position]
+            gathered[name].add(position, details, weight, offset)
             if details.power is not None:
                 gathered[name].rings[position] = np.interp(
                     log_grid, np.log2(details.frequency * size), np.log10(details.power / scale)
@@ -110,7 +115,7 @@ def _shared_log_frequencies(table: pd.DataFrame, pixel: pd.Series) -> np.ndarray
     extent = np.minimum(table["height"] * table["dy"], table["width"] * table["dx"])
     low = np.log2((2.2 / extent * pixel).max())
     high = np.log2((0.5 / table[["dy", "dx"]].max(axis=1) * pixel).min())
-    return np.linspace(low, high, max(0, round((high - low) * _POINTS_PER_OCTAVE)))
+    return np.linspace(low, high, round((high - low) * _POINTS_PER_OCTAVE) if high > low else 0)
 
 
 def _orientation(
@@ -151,7 +156,7 @@ def simultaneous_reach(residuals: np.ndarray, rng: np.random.Generator) -> np.nd
     if count < _FEW_UNITS:
         return stdtrit(count - 1, 1 - 0.025 / points) * error
     largest = []
-    for draws in batches(_MULTIPLIER_DRAWS, count):
+    for draws in batches(_DRAWS, count):
         totals = (rng.choice([-1.0, 1.0], (draws, count)) @ residuals) ** 2
         largest.append(np.nan_to_num(totals * (count - 1) / (count * squares - totals)).max(1))
     return np.sqrt(np.quantile(np.concatenate(largest), 0.95)) * error
@@ -166,9 +171,16 @@ def _pooled(
     stack = np.array([gathered.moments[row] for row in rows])
     flags = [words.split() for words in members.table["flags"][rows]]
     clusters = members.clusters[rows].to_numpy()
+    resamples = _DRAWS if len(set(clusters)) >= _FEWEST_TO_BOOTSTRAP else 0
     try:
         return pool_log_moments(
-            stack, *gathered.axes, variable=variable, flags=flags, clusters=clusters, rng=rng
+            stack,
+            *gathered.axes,
+            variable=variable,
+            flags=flags,
+            clusters=clusters,
+            resamples=resamples,
+            rng=rng,
         )
     except InputError:  # No image has a second moment.
         return None

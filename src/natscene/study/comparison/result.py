@@ -80,6 +80,10 @@ class Comparison(Result):
         columns = ["beta", "beta_low", "beta_high", "tau2", "d_inf"]
         return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="group"), columns)
 
+    def is_of(self, study: "Study") -> bool:
+        """Whether ``study`` has the table that was compared."""
+        return study is self._study or study.table.equals(self._study.table)
+
     def spectrum_difference(self, a: str | None = None, b: str | None = None) -> np.ndarray:
         """The mean ``coarse_power_2d`` of ``b`` less that of ``a``; by default the first two."""
         names = self._pair(a, b)

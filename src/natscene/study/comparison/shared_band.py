@@ -17,9 +17,8 @@ if TYPE_CHECKING:
 
 Limits = tuple[float, float]
 
-BAND_STATISTICS = frozenset(
-    {"band_contrast", "whitened_contrast", "mean_log_power", "anisotropy", "curvature", "fit_rmse"}
-)
+_WITH_UNITS = frozenset({"whitened_contrast", "mean_log_power"})
+_OF_THE_BAND = _WITH_UNITS | {"band_contrast", "anisotropy", "curvature", "fit_rmse"}
 """Columns that move with the band, and that rings alone cannot give again."""
 
 
@@ -30,7 +29,8 @@ class SharedAlpha:
     alpha: pd.Series
     band: Limits
     unit: str
-    bands_differed: bool
+    incomparable: frozenset[str]
+    """Columns whose band or unit is not the same in every row."""
     notes: list[str]
 
 
@@ -54,11 +54,14 @@ def shared_alpha(
     low, high = (table[name][fitted] * pixel[fitted] for name in ("band_low", "band_high"))
     limits = asked or (float(low.max()), float(high.min()))
     differed = not (np.allclose(low, low.max(), 1e-6, 0) and np.allclose(high, high.min(), 1e-6, 0))
+    rescaled = not np.allclose(pixel[fitted], pixel[fitted].max(), 1e-6, 0)
+    incomparable = _OF_THE_BAND if differed else _WITH_UNITS if rescaled else frozenset()
     if asked is None and not differed:
-        return SharedAlpha(table["alpha"], limits, unit, False, [])
+        return SharedAlpha(table["alpha"], limits, unit, incomparable, [])
     alpha = _refit(study, table[fitted], pixel, limits).reindex(table.index)
     lacking = int((fitted & alpha.isna()).sum())
-    return SharedAlpha(alpha, limits, unit, differed, _notes(limits, unit, lacking, asked is None))
+    notes = _notes(limits, unit, lacking, asked is None)
+    return SharedAlpha(alpha, limits, unit, incomparable, notes)
 
 
 def _refit(study: "Study", table: pd.DataFrame, pixel: pd.Series, limits: Limits) -> pd.Series:
