@@ -26,8 +26,26 @@ def test_borders_that_join_are_recognised(alpha):
     np.testing.assert_allclose(after, before, atol=1e-10)
 
 
-def test_the_cross_is_gone_and_units_and_levels_are_kept():
-    image = 1000 * gaussian_field((128, 128), 3.5, 0)
+def test_small_periodic_fields_with_bright_specks_are_recognised():
+    def is_kept(seed):
+        field = gaussian_field((64, 64), 2, seed, periodic=True)
+        image = np.exp((field - field.mean()) / field.std())
+        return ns.synth.scramble(image, rng=0).std() == pytest.approx(image.std(), rel=1e-12)
+
+    assert sum(map(is_kept, range(100))) >= 98
+
+
+@pytest.mark.parametrize("amount", [0, 1])
+@pytest.mark.parametrize("darkest", [0, -1])
+def test_light_in_other_units_becomes_a_stimulus(darkest, amount):
+    counts = (4000 * np.clip(dead_leaves((96, 96), 0, leaves=300), 0, 1)).astype(np.int16)
+    counts[40, 40] = darkest
+    scrambled = ns.synth.scramble(counts, amount=amount, rng=0)
+    assert 0 <= scrambled.min() < scrambled.max() <= 1
+
+
+def test_the_cross_is_gone_and_a_signed_field_keeps_its_levels():
+    image = 1000 * (gaussian_field((128, 128), 3.5, 0) - 1)
     scrambled = ns.synth.scramble(image, rng=0)
     assert cross_strength(ns.synth.scramble(image, periodic=True, rng=0)) > 10
     assert cross_strength(scrambled) < 2

@@ -19,7 +19,7 @@ _held_bytes = 0
 
 
 def geometry_cache(build: Builder) -> Builder:
-    """Keep the most recently used results of ``build``: objects whose arrays become read-only."""
+    """Keep the most recently used results of ``build``, whose arrays become read-only."""
 
     @wraps(build)
     def cached(*arguments: Hashable) -> Any:
@@ -35,7 +35,8 @@ def geometry_cache(build: Builder) -> Builder:
 
 
 def _freeze(built: object) -> int:
-    arrays = [value for value in vars(built).values() if isinstance(value, np.ndarray)]
+    parts = [built] if isinstance(built, np.ndarray) else vars(built).values()
+    arrays = [part for part in parts if isinstance(part, np.ndarray)]
     for array in arrays:
         array.flags.writeable = False
     return _ENTRY_BYTES + sum(array.nbytes for array in arrays)

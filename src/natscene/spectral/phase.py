@@ -11,6 +11,7 @@ from natscene.core.threads import thread_count
 
 # Turns come from a table, which is many times as fast as a sine and cosine for each.
 _TURNS = 4096
+_THREADED_SIZE = 1 << 16  # Below this, waking threads costs more than they save.
 
 
 def smooth_coefficients(pixels: np.ndarray) -> np.ndarray:
@@ -51,7 +52,7 @@ def periodic_coefficients(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     that its borders leave in the spectrum.
     """
     smooth = smooth_coefficients(pixels)
-    periodic = fft.rfft2(pixels, workers=thread_count())
+    periodic = to_coefficients(pixels)
     periodic -= smooth
     return periodic, smooth
 
@@ -106,8 +107,17 @@ def _turn(coefficients: np.ndarray, turns: np.ndarray, table: np.ndarray, out: n
             out[draw, index] = coefficients[index] * table[turns[draw, index] & (_TURNS - 1)]
 
 
-def to_pixels(coefficients: np.ndarray, width: int) -> np.ndarray:
+def to_coefficients(pixels: np.ndarray, *, norm: str = "backward") -> np.ndarray:
+    """``rfft2`` over the last two axes."""
+    return fft.rfft2(pixels, norm=norm, workers=_workers(pixels))
+
+
+def to_pixels(coefficients: np.ndarray, width: int, *, norm: str = "backward") -> np.ndarray:
     """The inverse of ``rfft2``. It overwrites ``coefficients``, which saves a copy of them."""
-    workers = thread_count()
-    columns_done = fft.ifft(coefficients, axis=-2, overwrite_x=True, workers=workers)
-    return fft.irfft(columns_done, width, axis=-1, workers=workers)
+    workers = _workers(coefficients)
+    columns_done = fft.ifft(coefficients, axis=-2, norm=norm, overwrite_x=True, workers=workers)
+    return fft.irfft(columns_done, width, axis=-1, norm=norm, workers=workers)
+
+
+def _workers(array: np.ndarray) -> int:
+    return thread_count() if array.size >= _THREADED_SIZE else 1

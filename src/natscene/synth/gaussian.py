@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike
 
 from natscene.core.errors import InputError
 from natscene.core.summary import summarise
+from natscene.spectral.estimate import spectrum
 from natscene.synth.levels import Reach, check_levels, choose_levels, rescale
 from natscene.synth.power_law import PowerLaw, synthesise
 from natscene.synth.shapes import Shape, as_shape
@@ -130,8 +131,6 @@ def _float_type(dtype: DTypeLike) -> np.dtype:
 
 def _first_match(draw: Callable[[], np.ndarray], law: PowerLaw, tolerance: float) -> np.ndarray:
     """Choosing among draws leaves the true spectrum as it is, which tilting it would not."""
-    from natscene.spectral.estimate import spectrum
-
     if not tolerance > 0:
         raise InputError(f"alpha_tolerance must be positive, not {tolerance}")
     if law.band is not None:

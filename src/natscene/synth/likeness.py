@@ -10,8 +10,9 @@ import numpy as np
 from natscene.core.errors import InputError
 from natscene.core.summary import summarise
 from natscene.image import MIN_SIDE, Image, ImageLike, as_image
+from natscene.spectral.gaps import restore_spectrum
 from natscene.spectral.phase import periodic_coefficients
-from natscene.synth.levels import Reach, check_levels, set_levels
+from natscene.synth.levels import HEADROOM, Reach, check_levels, set_levels
 from natscene.synth.shapes import Shape, as_shape
 from natscene.synth.steering.canvases import (
     AmplitudeCanvas,
@@ -85,7 +86,7 @@ def like(
         raise OutOfReachError(_refusal(wanted, draft), wanted, draft.measured)
     pixels = draft.pixels.astype(np.float64)
     if rms_contrast is not None:  # Lower only for a draft that missed.
-        rms_contrast = min(rms_contrast, 0.999 / Reach.of(summarise(pixels)).below)
+        rms_contrast = min(rms_contrast, HEADROOM / Reach.of(summarise(pixels)).below)
     return set_levels(pixels, mean=mean, rms_contrast=rms_contrast)
 
 
@@ -110,13 +111,7 @@ def _canvas_maker(
 
 def _amplitudes(image: Image) -> np.ndarray:
     """Of the periodic component: the cross that borders leave would come out as streaks."""
-    if image.has_gaps:
-        from natscene.spectral.gaps import restore_spectrum
-
-        pixels = restore_spectrum(image)
-    else:
-        pixels = image.rows(dtype=np.float64)
-    standard = (pixels - image.summary.mean) / image.summary.sd
+    standard = (restore_spectrum(image) - image.summary.mean) / image.summary.sd
     return np.abs(periodic_coefficients(standard)[0]) / math.sqrt(standard.size)
 
 

@@ -9,6 +9,7 @@ import scipy.fft
 
 from natscene.core.kernels import kernel
 from natscene.core.threads import map_threads, strips
+from natscene.spectral.cache import geometry_cache
 
 _PHASES = 4096
 _BLOCK = 1 << 16  # Coefficients in a block.
@@ -27,15 +28,16 @@ class PowerLaw:
     """Degrees of the wave vector, from the first anticlockwise to the second."""
     dtype: np.dtype
 
-    def amplitudes(self, columns: slice) -> np.ndarray:
+    @geometry_cache
+    def amplitudes(self, first: int, stop: int) -> np.ndarray:
         """Some columns of the half plane, at most 1. Rows of fy < 0 only if they differ."""
         height, width = self.grid
         rows = np.arange(height // 2 + 1 if self.orientation is None else height)
         fy = np.where(2 * rows > height, rows - height, rows)[:, None] / height
-        fx = np.arange(columns.start, columns.stop) / width
+        fx = np.arange(first, stop) / width
         unit = self._strongest_frequency()
         squared = ((fy / unit) ** 2).astype(self.dtype) + ((fx / unit) ** 2).astype(self.dtype)
-        if columns.start == 0:
+        if first == 0:
             squared[0, 0] = 1
         outside = self._outside(fy, fx)
         if outside is not None:
@@ -43,7 +45,7 @@ class PowerLaw:
         amplitudes = np.power(squared, -self.alpha / 4, out=squared)
         if outside is not None:
             amplitudes[outside] = 0
-        if columns.start == 0:
+        if first == 0:
             amplitudes[0, 0] = 0
         return amplitudes
 
@@ -79,7 +81,8 @@ def synthesise(
     def transform_columns(columns: slice) -> None:
         draws = slice(columns.start * height, columns.stop * height)
         block = np.empty((height, columns.stop - columns.start), half.dtype)
-        _turn(law.amplitudes(columns), phases[draws], _phasors(half.dtype), block)
+        amplitudes = law.amplitudes(columns.start, columns.stop)
+        _turn(amplitudes, phases[draws], _phasors(half.dtype), block)
         if moduli is not None:
             block *= moduli[draws].reshape(block.shape)
         if columns.start == 0:

@@ -3,15 +3,22 @@
 import copy
 
 import numpy as np
-import scipy.fft
 
-from natscene.core.threads import thread_count
 from natscene.image import Image, ImageLike
-from natscene.spectral.phase import periodic_coefficients, randomise_phases, to_pixels
+from natscene.spectral.gaps import restore_spectrum
+from natscene.spectral.members import has_contrast
+from natscene.spectral.phase import (
+    periodic_coefficients,
+    randomise_phases,
+    to_coefficients,
+    to_pixels,
+)
 from natscene.synth.layers import Layers, split
 from natscene.synth.levels import check_levels, choose_levels, preferred_levels
 
-_SEAMLESS = 1.5  # Largest power of the step across a border, over that of the steps beside it.
+# The largest mean step across a border, over that of the steps beside it. Squared steps would let
+# one bright speck decide.
+_SEAMLESS = 1.6
 
 
 def scramble(
@@ -40,9 +47,9 @@ def scramble(
         If true, the borders are taken to join and every Fourier amplitude is kept, even if values
         then leave [0, 1]. By default it is true where the borders do join.
     mean, rms_contrast
-        By default the image's own. If it lies in [0, 1] and is not periodic, they are lowered as
-        far as it takes to stay there. Luminance is never clipped; a colour that a display
-        could not show loses saturation.
+        By default the image's own, lowered as far as it takes to lie in [0, 1]; a field that is
+        periodic or signed (negative values, and a mean under its SD) keeps them. Luminance is
+        never clipped; a colour that a display could not show loses saturation.
     rng
         A seed or a NumPy generator.
 
@@ -56,11 +63,13 @@ def scramble(
     if periodic is None:
         periodic = _is_seamless(layers.luminance)
     pixels = _scramble_layers(layers, amount, periodic, np.random.default_rng(rng))
-    keeps_levels = mean is None and rms_contrast is None
-    if keeps_levels and (amount == 0 or (periodic and not layers.luminance.has_gaps)):
+    own, keeps_levels = layers.luminance.summary, mean is None and rms_contrast is None
+    is_light = has_contrast(layers.luminance)
+    is_intact = amount == 0 and (not is_light or (own.low >= 0 and own.high <= 1))
+    if keeps_levels and (is_intact or (periodic and not layers.luminance.has_gaps)):
         return pixels
-    scrambled, own = split(pixels), layers.luminance.summary
-    if keeps_levels and (own.low < 0 or own.high > 1):  # Not a stimulus: it keeps its units.
+    scrambled = split(pixels)
+    if keeps_levels and not is_light:  # A signed field is no stimulus: it keeps its units.
         return scrambled.with_moments(own.mean, own.sd)
     preferred = preferred_levels([own])
     levels = choose_levels(
@@ -88,15 +97,9 @@ def _scramble_plane(
 ) -> np.ndarray:
     if amount == 0 or image.summary.low == image.summary.high:
         return np.array(image.pixels, np.float64)
-    if image.has_gaps:
-        from natscene.spectral.gaps import restore_spectrum
-
-        pixels = restore_spectrum(image)
-    else:
-        pixels = image.rows(dtype=np.float64)
-    width = image.shape[1]
+    pixels, width = restore_spectrum(image), image.shape[1]
     if periodic:
-        coefficients = scipy.fft.rfft2(pixels, workers=thread_count())
+        coefficients = to_coefficients(pixels)
     else:
         coefficients, smooth = periodic_coefficients(pixels)
     turned = randomise_phases(coefficients, width, rng, amount=amount)
@@ -112,8 +115,8 @@ def _is_seamless(image: Image) -> bool:
     """Whether opposite borders join as smoothly as the lines beside them."""
 
     def joins(pixels: np.ndarray) -> bool:
-        lines = pixels[[-2, -1, 0, 1]].astype(np.float64) / image.summary.sd
-        before, across, after = np.square(lines[1:] - lines[:-1]).sum(axis=1)
+        lines = pixels[[-2, -1, 0, 1]].astype(np.float64)
+        before, across, after = np.abs(lines[1:] - lines[:-1]).mean(axis=1)
         return bool(across <= _SEAMLESS * (before + after) / 2)
 
     return not image.has_gaps and joins(image.pixels) and joins(image.pixels.T)

@@ -27,9 +27,8 @@ def resample(quantiles: np.ndarray, count: int) -> np.ndarray:
 def impose_histogram(field: np.ndarray, summary: Summary, quantiles: np.ndarray) -> np.ndarray:
     """A copy of ``field`` whose valid pixels are ``quantiles``, in the order of its own values.
 
-    Equal pixels are ordered by their neighbours, then by a hash
-    of their place. Rank and place share one integer, because sorting is several times as fast
-    as ``argsort``.
+    Equal pixels are ordered by their neighbours, then by a hash of their place. Rank and place
+    share one integer, because sorting is several times as fast as ``argsort``.
     """
     place_bits = (field.size - 1).bit_length()
     value_bits = min(63 - place_bits - 2 * _TIE_BITS, 48)

@@ -4,16 +4,15 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-import scipy.fft
 
 from natscene.core.errors import InputError
 from natscene.core.summary import summarise
-from natscene.core.threads import thread_count
 from natscene.image import as_image
 from natscene.spectral.bands import choose_band
 from natscene.spectral.estimate import spectrum
+from natscene.spectral.gaps import fill_gaps
 from natscene.spectral.grid import Grid
-from natscene.spectral.phase import to_pixels
+from natscene.spectral.phase import to_coefficients, to_pixels
 from natscene.spectral.windows import taper
 from natscene.synth.equating.amplitudes import FullSpectrum, RadialSpectrum
 from natscene.synth.equating.histograms import impose_histogram
@@ -105,14 +104,12 @@ def coefficients_of(field: np.ndarray) -> np.ndarray:
     """``rfft2`` without the mean, at unit SD. Gaps are filled smoothly, so edges add nothing."""
     image = as_image(field)
     if image.has_gaps:
-        from natscene.spectral.gaps import fill_gaps
-
         field = fill_gaps(image)
-    coefficients = scipy.fft.rfft2(field, workers=thread_count())
+    coefficients = to_coefficients(field)
     coefficients *= 1 / image.summary.sd
     if np.count_nonzero(coefficients) < coefficients.size - 1:
         # A coefficient of 0 has no phase to keep, so a trace of fixed noise lends it one.
-        coefficients += scipy.fft.rfft2(np.random.default_rng(0).normal(0, 1e-12, field.shape))
+        coefficients += to_coefficients(np.random.default_rng(0).normal(0, 1e-12, field.shape))
     coefficients[0, 0] = 0
     return coefficients
 
@@ -132,4 +129,4 @@ def _centred(coefficients: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     pixels = to_pixels(coefficients.astype(np.complex64), shape[1])
     rows, columns = (taper("hann", side).astype(np.float32) for side in shape)
     pixels *= np.outer(rows, columns) - 0.25
-    return scipy.fft.rfft2(pixels, workers=thread_count())
+    return to_coefficients(pixels)

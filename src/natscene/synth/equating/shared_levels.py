@@ -10,13 +10,7 @@ from natscene.core.errors import InputError
 from natscene.core.summary import Summary
 from natscene.core.threads import map_threads
 from natscene.synth.chromaticity import channel_peaks
-from natscene.synth.levels import (
-    HEADROOM,
-    Levels,
-    Reach,
-    choose_levels,
-    preferred_levels,
-)
+from natscene.synth.levels import HEADROOM, Levels, Reach, choose_levels, preferred_levels
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,10 @@ import math
 from abc import ABC, abstractmethod
 
 import numpy as np
-import scipy.fft
 
 from natscene.core.summary import summarise
-from natscene.core.threads import thread_count
 from natscene.spectral.grid import Grid
+from natscene.spectral.phase import to_coefficients, to_pixels
 from natscene.spectral.rings import ring_numbers
 from natscene.synth.levels import Reach
 from natscene.synth.steering.sensitivity import alpha_gradient
@@ -26,7 +25,7 @@ _MOMENTUM = 0.65
 
 def to_waves(pixels: np.ndarray) -> np.ndarray:
     """The unitary ``rfft2`` over the last two axes."""
-    return scipy.fft.rfft2(pixels, norm="ortho", workers=thread_count())
+    return to_coefficients(pixels, norm="ortho")
 
 
 class Canvas(ABC):
@@ -81,7 +80,7 @@ class Canvas(ABC):
         return self.directions(alpha_gradient(pixels))
 
     def to_pixels(self, waves: np.ndarray) -> np.ndarray:
-        return scipy.fft.irfft2(waves, self.shape, norm="ortho", workers=thread_count())
+        return to_pixels(waves.copy(), self.shape[1], norm="ortho")
 
 
 class PowerLawCanvas(Canvas):

@@ -1,27 +1,23 @@
 """How the measured exponents change with each pixel."""
 
 import numpy as np
-import scipy.fft
 
 from natscene.core.kernels import kernel
-from natscene.core.threads import map_threads, strips, thread_count
+from natscene.core.threads import map_threads, strips
 from natscene.spectral.bands import choose_band
-from natscene.spectral.fits import fit_weights
+from natscene.spectral.fits import slope_coefficients
 from natscene.spectral.grid import Grid
-from natscene.spectral.rings import ring_numbers, rings_of
+from natscene.spectral.phase import to_coefficients, to_pixels
+from natscene.spectral.ring_fit import line_design
+from natscene.spectral.rings import ring_numbers
 from natscene.spectral.windows import taper
 
 ORDERS = np.arange(1, 8)
 SCALES = np.array([8, 11, 17, 24])
 """These stand in for every scale from 8 to 25: only the direction of a step depends on them."""
-_SCALES_STOOD_FOR = np.array([1.5, 4.5, 7.0, 5.0])
+_SHARES_STOOD_FOR = np.array([1.5, 4.5, 7.0, 5.0]) / 18
+_PER_SCALE = slope_coefficients(np.log(SCALES), _SHARES_STOOD_FOR)[:, None]
 _LINES = 16
-
-
-def slope_weights(x: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """``c`` such that ``Σ c·y`` is the weighted least-squares slope of any ``y`` on ``x``."""
-    centred = x - np.average(x, weights=weights)
-    return weights * centred / (weights * centred * centred).sum()
 
 
 def tau_gradients(
@@ -33,9 +29,10 @@ def tau_gradients(
     ``∂ ln M_p / ∂ε = p·ε^(p−1) / (M_p · windows)``, so each mix is a polynomial in ε.
     ``with_summit`` appends the gradient of ``ln M₁₄(8)``, which only the strongest patches feel.
     """
-    per_scale = slope_weights(np.log(SCALES), _SCALES_STOOD_FOR)[:, None]
     polynomials = np.zeros((len(mixes) + with_summit, len(SCALES), len(ORDERS) + 1))
-    polynomials[: len(mixes), :, :-1] = mixes[:, None] * (per_scale * ORDERS * np.exp(-log_moments))
+    polynomials[: len(mixes), :, :-1] = mixes[:, None] * (
+        _PER_SCALE * ORDERS * np.exp(-log_moments)
+    )
     polynomials[len(mixes) :, 0, -1] = np.exp(-2 * log_moments[0, -1])
     gradients = np.zeros((len(polynomials), *pixels.shape), np.float32)
     _add_down_columns(pixels, polynomials, gradients)
@@ -49,16 +46,16 @@ def alpha_gradient(pixels: np.ndarray) -> np.ndarray:
     """The gradient of the default α, leaving out the small part that the weighted mean adds."""
     height, width = pixels.shape
     grid = Grid.of((height, width), (1.0, 1.0), pad=False)
-    rings, band = rings_of(grid), choose_band(grid, band=None, cycles=None).rings
+    band = choose_band(grid)
     window = np.outer(taper("hann", height), taper("hann", width)).astype(np.float32)
     centred = pixels - np.average(pixels, weights=window)
-    transform = scipy.fft.rfft2(window * centred, workers=thread_count())
-    ring, index, frequency = ring_numbers(grid).T, rings.index[band], rings.frequency[band]
+    transform = to_coefficients(window * centred)
+    ring, fitted = ring_numbers(grid).T, slice(band.first, band.last + 1)
     power = np.bincount(ring.ravel(), (np.abs(transform) ** 2 * grid.multiplicity).ravel())
     gain = np.zeros(len(power), np.float32)
-    gain[index] = slope_weights(np.log(frequency), fit_weights(frequency, "octave")) / power[index]
+    gain[fitted] = line_design(grid, band, "octave").slope_coefficients / power[fitted]
     transform *= gain[ring]
-    return -2 * window * scipy.fft.irfft2(transform, pixels.shape, norm="forward")
+    return -2 * window * to_pixels(transform, width, norm="forward")
 
 
 def _add_down_columns(pixels: np.ndarray, polynomials: np.ndarray, gradients: np.ndarray) -> None:

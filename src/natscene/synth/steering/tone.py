@@ -4,7 +4,7 @@ import numpy as np
 
 from natscene.core.errors import InputError
 
-_STEEPNESSES = np.geomspace(0.02, 32, 96)
+_STEEPNESSES = np.geomspace(0.02, 32, 96, dtype=np.float32)
 _BINS = 1024
 _SPARE = 1.01
 """A little contrast in hand, so that making it exact only ever lifts the darkest pixel."""
@@ -32,8 +32,10 @@ def _steepness(field: np.ndarray, contrast: float) -> float:
     low = float(field.min())
     width = (float(field.max()) - low) / _BINS
     shares = np.bincount(((field - low) / width).astype(np.intp).ravel()) / field.size
-    levels = _curve(low + width * (np.arange(len(shares)) + 0.5), _STEEPNESSES[:, None])[0]
-    contrasts = np.sqrt((shares * levels**2).sum(axis=1) / (shares * levels).sum(axis=1) ** 2 - 1)
+    used = np.flatnonzero(shares)
+    levels = _curve((low + width * (used + 0.5)).astype(np.float32), _STEEPNESSES[:, None])[0]
+    first, second = (np.einsum("kb,b->k", power, shares[used]) for power in (levels, levels**2))
+    contrasts = np.sqrt(second / first**2 - 1)
     if contrasts.max() < contrast:
         raise InputError(
             f"the r.m.s. contrast is more than this texture can have without negative pixels, "
