@@ -3,7 +3,7 @@ import pytest
 from scipy import ndimage, stats
 
 import natscene as ns
-from natscene.multiscale.intervals import jackknife_intervals, percentile_intervals
+from natscene.multiscale.intervals import bootstrap_intervals, jackknife_intervals
 
 
 def test_one_image_s_intervals_cover_the_mean_and_are_not_idle():
@@ -32,7 +32,7 @@ def test_the_jackknife_of_a_mean_is_student_s_interval(blocks):
 def test_d_inf_is_unbounded_when_beta_may_reach_one():
     betas, tau2s = np.linspace(0.5, 1.1, 41), np.full(41, -0.2)
     assert jackknife_intervals(0.8, -0.2, betas, tau2s).d_inf[0] == -np.inf
-    intervals = percentile_intervals(0.8, betas, tau2s)
+    intervals = bootstrap_intervals(0.8, -0.2, betas, tau2s, units=10**9)
     assert intervals.beta == pytest.approx((0.515, 1.085))
     assert intervals.d_inf == pytest.approx((-np.inf, 2 - 0.2 / 0.485**2))
 

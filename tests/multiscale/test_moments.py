@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import natscene as ns
+from natscene.multiscale.moments import sweep
 from tests.reference import moments as twin
 from tests.reference.fields import dead_leaves
 
@@ -88,6 +89,21 @@ def test_large_scales_and_many_tiles(shape, variable, scales):
 
 
 @pytest.mark.parametrize("variable", VARIABLES)
+@pytest.mark.parametrize("orders", [[2, 7], [-1, 0.5, 2]], ids=["whole", "any"])
+@pytest.mark.parametrize("scales", [[65, 96, 97], [3, 64, 70]])
+def test_windows_too_long_for_a_tile(variable, orders, scales, monkeypatch):
+    pixels = texture((397, 421))
+    pixels[20, 30], pixels[-1, -1], pixels[300, 150] = np.nan, np.nan, 1e9
+    options = {"variable": variable, "scales": scales, "orders": orders}
+    in_tiles = ns.multiscaling(pixels, **options)
+    monkeypatch.setattr(sweep, "_LONGEST_IN_TILES", 64)
+    in_strips = ns.multiscaling(pixels, **options)
+    np.testing.assert_allclose(in_strips.tables, in_tiles.tables, rtol=0, atol=1e-9)
+    assert in_strips.tau2_ci == pytest.approx(in_tiles.tau2_ci, abs=1e-7, nan_ok=True)
+    assert in_strips.edge_share == pytest.approx(in_tiles.edge_share)
+
+
+@pytest.mark.parametrize("variable", VARIABLES)
 @pytest.mark.parametrize("orders", [WHOLE, ANY], ids=["whole", "any"])
 @pytest.mark.parametrize("brightness", [1e6, 1e40])
 def test_faint_windows_survive_beside_a_bright_spot(variable, orders, brightness):
@@ -162,12 +178,13 @@ def test_transposing_swaps_the_directions():
 
 
 @pytest.mark.parametrize("variable", ["both", "gradient"])
-def test_memory_is_a_small_share_of_a_large_image(variable):
+@pytest.mark.parametrize("scales", [None, [8, 375]])
+def test_memory_is_a_small_share_of_a_large_image(variable, scales):
     pixels = np.random.default_rng(0).integers(256, size=(6000, 1500), dtype=np.uint8)
-    ns.multiscaling(pixels[:64, :64], variable=variable)
+    ns.multiscaling(pixels[:1500], variable=variable, scales=scales)
     tracemalloc.start()
     with ns.limit_threads(1):
-        ns.multiscaling(pixels, variable=variable)
+        ns.multiscaling(pixels, variable=variable, scales=scales)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < pixels.size

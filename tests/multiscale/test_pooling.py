@@ -62,7 +62,8 @@ def test_intervals_match_a_plain_bootstrap(results, how):
     expected = np.percentile(
         [np.polyfit(np.log(SCALES), t[:, 1], 1)[0] for t in tables], [2.5, 97.5]
     )
-    pooled = ns.pool(results, how=how)
+    pooled, stretch = ns.pool(results, how=how), np.sqrt(12 / 11) * 2.201 / 1.96
+    expected = pooled.tau2 + stretch * (expected - pooled.tau2)
     assert pooled.tau2_ci == pytest.approx(expected, abs=0.15 * np.ptp(expected))
     assert pooled.beta_ci[0] < pooled.beta < pooled.beta_ci[1]
     assert pooled.d_inf_ci[0] < pooled.d_inf < pooled.d_inf_ci[1]
@@ -74,7 +75,26 @@ def test_copies_narrow_the_interval_unless_they_are_clustered(results):
     once, copies = ns.pool(results), results * 100
     clustered = ns.pool(copies, clusters=list("abcdefghijkl") * 100)
     assert clustered.beta_ci == pytest.approx(once.beta_ci)
-    assert np.ptp(ns.pool(copies).tau2_ci) == pytest.approx(np.ptp(once.tau2_ci) / 10, rel=0.2)
+    error = np.std([ns.pool([result], resamples=0).tau2 for result in results]) / np.sqrt(1200)
+    assert np.ptp(ns.pool(copies).tau2_ci) == pytest.approx(2 * 1.96 * error, rel=0.2)
+
+
+@pytest.mark.parametrize("count", [2, 3, 6])
+def test_the_interval_of_a_few_images_covers_the_truth(count):
+    rng = np.random.default_rng(0)
+    law = np.outer(np.log(SCALES), twin.rho_law(ORDERS, 0.5))
+    draws = rng.normal(-0.3, 0.05, (200, count, 1, 1, 1)) * law
+    sets = (pool_log_moments(d, SCALES, ORDERS, variable="values", resamples=200) for d in draws)
+    assert np.mean([s.tau2_ci[0] < -0.3 < s.tau2_ci[1] for s in sets]) > 0.88
+
+
+def test_a_handful_of_resamples_give_no_interval(results):
+    assert "no_interval" in ns.pool(results, resamples=3).flags
+
+
+def test_groups_that_do_not_differ_give_no_weights(results):
+    with pytest.raises(ns.InputError, match="same exponents"):
+        ns.pool(results[:1] * 3, dispersion_groups=3)
 
 
 def test_the_fit_weighted_by_dispersion(results):
@@ -150,6 +170,7 @@ def test_stored_moments_give_the_same_result_but_need_their_flags(results):
         ({"how": "median"}, "how must be"),
         ({"direction": "up"}, "horizontal or vertical"),
         ({"clusters": [1, 2]}, "one label for each"),
+        ({"clusters": [[1]] * 12}, "one label for each"),
         ({"dispersion_groups": 13}, "cannot be divided"),
         ({"dispersion_groups": [0] * 12}, "needs two groups"),
         ({"resamples": -1}, "resamples"),

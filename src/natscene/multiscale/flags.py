@@ -22,7 +22,7 @@ FLAG_MEANINGS = {
     "one_direction": "One direction has no scaling of its own, so its β is undefined.",
     "one_edge": "One small patch of the image carries over half of the highest moment.",
     "small_image": "The largest scale exceeds a quarter of the image, which biases the exponents.",
-    "no_interval": "Too few parts of the image, or of the set, have structure to give an interval.",
+    "no_interval": "Too few parts of the image, images of the set or resamples for an interval.",
     "one_image": "One image carries over half of the set's highest moment.",
     "left_out": "Images or directions whose moments are undefined were left out of the set.",
     "unscreened": "The set came without its images' flags, so it may be noise.",

@@ -10,6 +10,8 @@ from natscene.multiscale.log_poisson import BETA_LIMIT
 Interval = tuple[float, float]
 UNDEFINED = math.nan, math.nan
 _LEAST_BLOCKS = 4
+_LEAST_RESAMPLES = 39
+_NORMAL_QUANTILE = 1.95996
 _CIRCLE = np.exp(2j * np.pi * np.arange(64) / 64)
 
 
@@ -46,8 +48,18 @@ def jackknife_intervals(
     )
 
 
-def percentile_intervals(beta: float, betas: np.ndarray, tau2s: np.ndarray) -> Intervals:
-    """The central 95% of the fits to bootstrap resamples."""
+def bootstrap_intervals(
+    beta: float, tau2: float, betas: np.ndarray, tau2s: np.ndarray, *, units: int
+) -> Intervals:
+    """The central 95% of the fits to resamples of ``units`` images or clusters.
+
+    Few units understate their own spread, so the fits are first stretched to Student's width.
+    """
+    if len(betas) < _LEAST_RESAMPLES:
+        return Intervals()
+    stretch = math.sqrt(units / (units - 1)) * _student_quantile(units - 1) / _NORMAL_QUANTILE
+    betas = np.clip(beta + stretch * (betas - beta), 0, BETA_LIMIT)
+    tau2s = tau2 + stretch * (tau2s - tau2)
     d_inf_ci = _central(_dimensions(betas, tau2s)) if beta < 1 else UNDEFINED
     return Intervals(_central(betas), _central(tau2s), d_inf_ci)
 
@@ -73,7 +85,7 @@ def _dimensions(betas: np.ndarray, tau2s: np.ndarray) -> np.ndarray:
 
 
 def _central(values: np.ndarray) -> Interval:
-    if len(values) == 0 or np.isnan(values).any():
+    if np.isnan(values).any():
         return UNDEFINED
     ranked, outside = np.sort(values), int(0.025 * (len(values) - 1))
     return float(ranked[outside]), float(ranked[-1 - outside])
@@ -81,6 +93,5 @@ def _central(values: np.ndarray) -> Interval:
 
 def _student_quantile(degrees: float) -> float:
     """Student's 97.5% point by Fisher's expansion: within 0.2% from 3 degrees of freedom."""
-    return (
-        1.95996 + 2.37227 / degrees + 2.8225 / degrees**2 + 2.556 / degrees**3 + 1.59 / degrees**4
-    )
+    terms = _NORMAL_QUANTILE, 2.37227, 2.8225, 2.556, 1.59
+    return sum(term / degrees**power for power, term in enumerate(terms))

@@ -50,8 +50,9 @@ def column_of(orders: np.ndarray, order: float) -> int:
 
 
 def _distinct_numbers(name: str, given: ArrayLike, *, most: float) -> np.ndarray:
+    too_many = f"too many {name}, or too large: at most {most:.0f} can be measured here"
     if isinstance(given, range) and given[int(most) :]:
-        raise InputError(f"too many {name}, or too large: at most {most:.0f} can be measured here")
+        raise InputError(too_many)
     try:
         values = np.atleast_1d(given).astype(np.float64, casting="same_kind")
     except (TypeError, ValueError):
@@ -61,5 +62,5 @@ def _distinct_numbers(name: str, given: ArrayLike, *, most: float) -> np.ndarray
     if len(set(values.tolist())) < values.size:
         raise InputError(f"{name} must not repeat a value")
     if values.size > most:
-        raise InputError(f"too many {name}, or too large: at most {most:.0f} can be measured here")
+        raise InputError(too_many)
     return values

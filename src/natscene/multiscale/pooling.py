@@ -11,7 +11,7 @@ from natscene.core.errors import InputError
 from natscene.multiscale.averaging import Average
 from natscene.multiscale.exponents import fit_exponents
 from natscene.multiscale.flags import pooled_flags, raised
-from natscene.multiscale.intervals import percentile_intervals
+from natscene.multiscale.intervals import bootstrap_intervals
 from natscene.multiscale.log_poisson import rho_model
 from natscene.multiscale.options import check_orders, check_scales, with_second_order
 from natscene.multiscale.result import Multiscaling, fitted_fields
@@ -19,6 +19,7 @@ from natscene.multiscale.variables import fields_of
 
 Labels = Sequence[Hashable] | np.ndarray
 MOST_RESAMPLES = 100_000
+_SAME_RHO = 1e-12
 
 
 def pool(
@@ -122,8 +123,12 @@ def pool_log_moments(
     if dispersion is not None and not math.isnan(fits.beta[0]):
         # The verdict's limit is on the plain sum of squares.
         fits.chi2[0] = np.nansum((fits.rho[0] - rho_model(measured, fits.beta[0])) ** 2)
-    intervals = percentile_intervals(
-        fits.beta[0], fits.beta[len(tables) :], fits.tau2[len(tables) :]
+    intervals = bootstrap_intervals(
+        float(fits.beta[0]),
+        float(fits.tau2[0]),
+        fits.beta[len(tables) :],
+        fits.tau2[len(tables) :],
+        units=len(np.unique(units[usable.any(axis=1)])),
     )
 
     shares = average.shares(int(scales.argmin()), int(measured.argmax()))
@@ -184,12 +189,16 @@ def _dispersion(
     rho = rho[~np.isnan(rho).all(axis=1)]
     if len(rho) < 2:
         raise InputError("dispersion_groups needs two groups whose exponents are defined")
-    return np.where(np.isin(orders, (0, 2)), 0.0, rho.std(axis=0, ddof=1))
+    dispersion = np.where(np.isin(orders, (0, 2)), 0.0, rho.std(axis=0, ddof=1))
+    if np.any(dispersion[~np.isin(orders, (0, 1, 2))] < _SAME_RHO):
+        raise InputError("the dispersion_groups have the same exponents, so they give no weights")
+    return dispersion
 
 
 def _codes(name: str, labels: Labels, images: int) -> np.ndarray:
     """Labels as the numbers 0, 1, … in the order in which they first appear."""
-    if not isinstance(labels, Collection) or len(labels) != images:
+    is_complete = isinstance(labels, Collection) and len(labels) == images
+    if not (is_complete and all(isinstance(label, Hashable) for label in labels)):
         raise InputError(f"{name} must hold one label for each of the {images} images")
     seen: dict[Hashable, int] = {}
     return np.array([seen.setdefault(label, len(seen)) for label in labels])

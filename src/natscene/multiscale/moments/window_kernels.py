@@ -95,6 +95,20 @@ def box_powers(
 
 
 @bare_kernel
+def window_powers(
+    windows: ndarray, wide: int, is_first: bool, orders: ndarray | None, gaps: bool,
+    records: ndarray, peak: ndarray, work: ndarray,
+) -> None:  # fmt: skip
+    """Add to ``records[tile]`` rows of windows of one scale that are already summed."""
+    for row in range(len(windows)):
+        for left in range(0, windows.shape[1], wide):
+            sums = windows[row, left : left + wide]
+            _add_powers(sums, None, orders, gaps, records[left // wide], work[2:])
+            if is_first:
+                _note_peak(sums, wide, 0, 1, row * windows.shape[1] + left, peak)
+
+
+@bare_kernel
 def _add_run(
     out: ndarray, keep: bool, terms: ndarray, count: int, stride: int, scratch: ndarray
 ) -> None:

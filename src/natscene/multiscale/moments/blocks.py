@@ -7,9 +7,9 @@ from itertools import product
 import numpy as np
 
 from natscene.multiscale.exponents import weighted_sums
-from natscene.multiscale.sweep import Sweep
+from natscene.multiscale.moments.sweep import Sweep
+from natscene.multiscale.moments.window_kernels import COUNT, HIGHEST, LOWEST, SUMS, WHOLE_ORDERS
 from natscene.multiscale.variables import Field
-from natscene.multiscale.window_kernels import COUNT, HIGHEST, LOWEST, SUMS, WHOLE_ORDERS
 
 _MOST_BLOCKS = 64
 _UNDERFLOW = 1e-280
@@ -57,7 +57,7 @@ def block_sums(
     rising, listed = np.sort(scales), orders.tolist()
     whole = next((n for n in WHOLE_ORDERS if set(listed) <= set(range(n + 1))), None)
     sweep = Sweep(pixels, fields, rising, whole, gain, gaps) if whole else None
-    if sweep and not _underflowed(blocks := _join_tiles(sweep.records)):
+    if sweep and not _underflowed(blocks := _join_tiles(sweep, int(rising[-1]))):
         slots = [SUMS + int(order) - 1 if order else COUNT for order in listed]
         log_unit = np.zeros((len(fields), len(scales), len(orders)))
     else:
@@ -65,7 +65,7 @@ def block_sums(
         sweep = Sweep(pixels, fields, rising, np.array(outwards, dtype=np.float64), gain, gaps)
         slots = [SUMS + outwards.index(order) if order else COUNT for order in listed]
         log_unit = _to_common_unit(sweep.records, np.array(outwards)).take(slots, axis=-1)
-        blocks = _join_tiles(sweep.records)
+        blocks = _join_tiles(sweep, int(rising[-1]))
     log_divisor = len(fields[0].axes) * np.log(rising) + fields[0].degree * math.log(gain)
     log_unit -= log_divisor[:, None] * orders
     if rising.tolist() != scales.tolist():
@@ -91,10 +91,10 @@ def _to_common_unit(records: np.ndarray, orders: np.ndarray) -> np.ndarray:
     return np.pad(common, ((0, 0), (0, 0), (SUMS, 0)))
 
 
-def _join_tiles(tiles: np.ndarray) -> np.ndarray:
+def _join_tiles(sweep: Sweep, least_side: int) -> np.ndarray:
     """Add neighbouring tiles into at most ``_MOST_BLOCKS`` blocks, along one axis."""
+    tiles, group = sweep.records, math.ceil(least_side / min(sweep.tile))
     rows, columns = tiles.shape[:2]
-    group = 1
     while math.ceil(rows / group) * math.ceil(columns / group) > _MOST_BLOCKS:
         group += 1
     blocks = np.zeros((math.ceil(rows / group), math.ceil(columns / group), *tiles.shape[2:]))
