@@ -230,3 +230,10 @@ def test_every_plot_draws_on_labelled_axes():
     assert r"\$km" in mean.plot().get_xlabel()
     with pytest.raises(ns.InputError, match="statistic"):
         mean.values("beta")
+
+
+def test_the_mean_spectrum_of_gratings_has_no_exponent():
+    grating = np.tile(1 + 0.5 * np.sin(np.arange(64) * np.pi / 4), (64, 1))
+    mean = ns.mean_spectrum([grating, grating], crop=64, window=None)
+    assert np.isnan(mean.alpha)
+    assert "no_power" in mean.flags

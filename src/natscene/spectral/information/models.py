@@ -14,7 +14,7 @@ from natscene.spectral.cache import geometry_cache
 from natscene.spectral.fits import slope_coefficients
 from natscene.spectral.grid import Grid
 from natscene.spectral.information.bins import BIN_WIDTH, Histograms
-from natscene.spectral.information.sectors import levels, sectors_of
+from natscene.spectral.information.sectors import Shells, levels, sectors_of, shells_of
 from natscene.spectral.members import Member
 from natscene.spectral.statistics import PlaneStatistics
 
@@ -26,6 +26,7 @@ SECTOR_COUNTS = tuple(count for family in _FAMILIES for count in family)
 LOG_STEP = BIN_WIDTH / 16  # Of the logs that are kept as 16-bit integers.
 
 # The models, in the order of their histograms.
+INVERSE_SQUARE = FIXED_ALPHAS.index(2)
 FREE_ALPHA = len(FIXED_ALPHAS)
 FIRST_ORIENTED = FREE_ALPHA + 1
 _OTHER_ORIENTED = FIRST_ORIENTED + len(SECTOR_COUNTS)
@@ -78,24 +79,33 @@ def measure_residues(member: Member, plane: PlaneStatistics, sectors: int) -> Re
 
     laws = np.concatenate([known.fixed_laws, cut[1].law_sums(np.array([-slope]))])
     matched = levels(read[1].sums.repeat(len(laws), axis=0), laws, (len(laws),))
-    exponents = np.array([*FIXED_ALPHAS, -slope])
-    histograms.add_shapes(logs, cut[1].log_frequency, exponents, cut[1].area, matched)
+    _add_power_laws(histograms, shells_of(plane.grid, plane.band), logs, -slope, matched)
 
     model = FIRST_ORIENTED
     for family, law in zip(families, known.inverse_squares, strict=True):
         narrow = family[-1]
         matched = levels(read[narrow].sums, law, family)
-        histograms.add_sectors(model, cut[narrow], read[narrow].logs, np.full(narrow, 2.0), matched)
+        histograms.add(model, cut[narrow], read[narrow].logs, np.full(narrow, 2.0), matched)
         model += len(family)
 
     alphas = cut[sectors].alphas(read[sectors])
     matched = levels(read[sectors].sums, cut[sectors].law_sums(alphas), (sectors,))
-    histograms.add_sectors(ORIENTED_ALPHA, cut[sectors], read[sectors].logs, alphas, matched)
+    histograms.add(ORIENTED_ALPHA, cut[sectors], read[sectors].logs, alphas, matched)
 
     steps = np.rint(logs * np.float32(1 / LOG_STEP)).astype(np.int16)
     return Residues(
         member, *histograms.trimmed(), steps, level + member.log_unit, read[1].sums, -slope
     )
+
+
+def _add_power_laws(
+    histograms: Histograms, shells: Shells, logs: np.ndarray, alpha: float, matched: np.ndarray
+) -> None:
+    """Bin the residues of ``1/f²``, and shift them for each fixed α and for ``alpha``."""
+    excess = np.array([*FIXED_ALPHAS, alpha]) - 2
+    shifted = matched.ravel() - shells.centres[:, None] * excess.repeat(len(MEASURES))
+    anchor = (INVERSE_SQUARE + 1) * len(MEASURES) - 1
+    histograms.add(0, shells, logs.take(shells.cell), np.full(len(shifted), 2.0), shifted, anchor)
 
 
 def oriented_model(sectors: int) -> int:

@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from pandas import DataFrame
 
-_INVERSE_SQUARE = models.FIXED_ALPHAS.index(2)
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class InformationGain(SetResult):
@@ -48,7 +46,7 @@ class InformationGain(SetResult):
         """The models of 1996 Fig. 2.5."""
         rows = {
             "flat": models.FIXED_ALPHAS.index(0),
-            "1/f2": _INVERSE_SQUARE,
+            "1/f2": models.INVERSE_SQUARE,
             "1/f^alpha": models.FREE_ALPHA,
             "mean spectrum": models.MEAN_SPECTRUM,
             "oriented": models.oriented_model(sector_count(self.width)),
@@ -70,7 +68,7 @@ class InformationGain(SetResult):
     def by_bandwidth(self) -> "DataFrame":
         """``1/f²`` with a level for each sector, by their width in degrees (Fig. 2.8)."""
         widths = [180 / count for count in (1, *models.SECTOR_COUNTS)]
-        rows = [_INVERSE_SQUARE, *map(models.oriented_model, models.SECTOR_COUNTS)]
+        rows = [models.INVERSE_SQUARE, *map(models.oriented_model, models.SECTOR_COUNTS)]
         return self._frame("width", widths, rows).sort_index(ascending=False)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":

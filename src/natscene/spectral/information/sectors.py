@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from natscene.core.kernels import kernel
+from natscene.core.kernels import bare_kernel
 from natscene.spectral.bands import Band
 from natscene.spectral.cache import geometry_cache
 from natscene.spectral.cells import band_cells
 from natscene.spectral.fits import slope_coefficients
 from natscene.spectral.grid import Grid
 from natscene.spectral.sectors import sector_shares
+
+_SHELL_WIDTH = 1 / 16  # In ln f. It moves an entropy by under 0.001 bits.
 
 
 class Reading(NamedTuple):
@@ -26,18 +28,29 @@ class Reading(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Sectors:
-    """The parts of the band's cells, sorted by sector; ``f`` is in cycles per shorter side.
-
-    One sector holds the whole cells, in the order of `band_cells`.
-    """
+class Spans:
+    """Parts of the band's cells, sorted into runs; ``f`` is in cycles per shorter side."""
 
     cell: np.ndarray
-    ring: np.ndarray
     area: np.ndarray
     log_frequency: np.ndarray
-    squared_frequency: np.ndarray
     starts: np.ndarray
+
+
+@dataclass(frozen=True)
+class Shells(Spans):
+    """A run for each thin shell, in which one power law differs from another by a level."""
+
+    centres: np.ndarray
+    """The mean of ``ln f`` in each."""
+
+
+@dataclass(frozen=True)
+class Sectors(Spans):
+    """A run for each sector. One sector holds the whole cells, in the order of `band_cells`."""
+
+    ring: np.ndarray
+    squared_frequency: np.ndarray
     ring_area: np.ndarray
     ring_log_frequency: np.ndarray
     ring_log_variance: np.ndarray
@@ -88,17 +101,29 @@ def sectors_of(grid: Grid, band: Band, count: int) -> Sectors:
     ring_log = first / ring_area
     return Sectors(
         cell,
-        ring,
         area.astype(np.float32),
         log_frequency.astype(np.float32),
-        squared.astype(np.float32),
         np.searchsorted(sector, np.arange(count + 1)).astype(np.uint64),
+        ring,
+        squared.astype(np.float32),
         ring_area,
         ring_log,
         second / ring_area - ring_log**2,
         np.exp(2 * ring_log),
         slope_coefficients(ring_log, ring_area / ring_area.sum(axis=1, keepdims=True)),
     )
+
+
+@geometry_cache
+def shells_of(grid: Grid, band: Band) -> Shells:
+    whole = sectors_of(grid, band, 1)
+    shell = np.floor(whole.log_frequency / _SHELL_WIDTH).astype(np.int16)
+    cell = np.argsort(shell, kind="stable")
+    starts = np.unique(shell[cell], return_index=True)[1]
+    area, log_frequency = whole.area[cell], whole.log_frequency[cell]
+    sums = [np.add.reduceat(area * weight, starts, dtype=float) for weight in (log_frequency, 1)]
+    starts = np.append(starts, len(cell)).astype(np.uint64)
+    return Shells(cell, area, log_frequency, starts, sums[0] / sums[1])
 
 
 def levels(sums: np.ndarray, shape_sums: np.ndarray, counts: tuple[int, ...]) -> np.ndarray:
@@ -112,7 +137,7 @@ def levels(sums: np.ndarray, shape_sums: np.ndarray, counts: tuple[int, ...]) ->
     return out
 
 
-@kernel
+@bare_kernel
 def _sum_parts(
     parts: tuple,
     starts: np.ndarray,
@@ -137,7 +162,7 @@ def _sum_parts(
         sums[sector, 2], sums[sector, 3] = log, size
 
 
-@kernel
+@bare_kernel
 def _sum_rings(
     rings: tuple, alphas: np.ndarray, power: np.ndarray, logs: np.ndarray, sums: np.ndarray
 ) -> None:
@@ -156,7 +181,7 @@ def _sum_rings(
         sums[sector, 2], sums[sector, 3] = log, size
 
 
-@kernel
+@bare_kernel
 def _match_contrasts(
     sums: np.ndarray, shape_sums: np.ndarray, counts: np.ndarray, out: np.ndarray
 ) -> None:

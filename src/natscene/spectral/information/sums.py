@@ -85,10 +85,9 @@ class GainSums:
         whole, log_mean = sectors_of(layout.grid, layout.band, 1), np.log(self._power)
         shape = (log_mean - log_mean.mean()).astype(np.float32)
         own = whole.read(np.exp(shape, dtype=float), shape).sums
-        shape.flags.writeable = False  # As the cached frequencies are: one compilation serves both.
         for index, (sums, logs) in enumerate(self._spooled(len(shape))):
             histograms = Histograms(1)
-            histograms.add_shapes(logs, shape, -np.ones(1), whole.area, levels(sums, own, (1,)))
+            histograms.add(0, whole, logs - shape, np.zeros(1), levels(sums, own, (1,)))
             self._count(index % _SUBSETS, models.MEAN_SPECTRUM, *histograms.trimmed())
 
     def _spooled(self, cells: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -122,7 +122,9 @@ class MeanSpectrum(SetResult):
 
     @property
     def alpha(self) -> float:
-        """The exponent of the mean log spectrum."""
+        """The exponent of the mean log spectrum; NaN if that of any image is."""
+        if "no_power" in self.flags:
+            return math.nan
         rings, all_rings = self._layout.band.rings, rings_of(self._layout.grid)
         law = fit_power_law(
             all_rings.frequency[rings],

@@ -1,13 +1,13 @@
 """The sums behind the mean spectrum of a set: accumulate, merge, compute."""
 
-import copy
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from natscene.core.errors import InputError
 from natscene.core.kernels import kernel
+from natscene.core.threads import strips
 from natscene.image import Image, ImageLike, as_image
 from natscene.spectral.bands import Band
 from natscene.spectral.cache import geometry_cache
@@ -25,6 +25,7 @@ from natscene.spectral.statistics import PlaneStatistics
 from natscene.spectral.windows import Window
 
 _EXAMPLES = 5
+_STRIP_CELLS = 1 << 14
 _COLUMNS = (
     *("alpha", "fit_rmse", "rms_contrast"),
     *("band_contrast", "whitened_contrast", "mean_log_power"),
@@ -55,15 +56,18 @@ class _Moments:
         return self.sums
 
     def add_to(self, sums: np.ndarray) -> None:
-        values = self.values.ravel()
+        values, rows = self.values.ravel(), sums.reshape(3, -1)
         with np.errstate(divide="ignore"):
-            logs = np.log(values)
-        _add_moments(values, logs, self.unit, sums.reshape(3, -1))
+            for strip in strips(len(values), _STRIP_CELLS):
+                _add_moments(values[strip], np.log(values[strip]), self.unit, strip.start, rows)
 
     def average(self, count: int) -> Average:
-        mean, log_mean, log_square = self.totals() / count
-        spread = np.maximum(log_square - log_mean**2, 0) * (count / (count - 1 or math.nan))
-        return Average(mean, log_mean / math.log(10), np.sqrt(spread) / math.log(10))
+        averages = np.empty_like(self.totals())
+        _average(self.totals().reshape(3, -1), count, averages.reshape(3, -1))
+        return Average(*averages)
+
+    def copy(self) -> "_Moments":
+        return replace(self, sums=None if self.sums is None else self.sums.copy())
 
 
 @dataclass
@@ -123,7 +127,8 @@ class SpectrumSums:
         if not self.roll.merge(other.roll):
             return self
         if not self._rows:
-            self._settings, self._moments = other._settings, copy.deepcopy(other._moments)
+            self._settings = other._settings
+            self._moments = [moments.copy() for moments in other._moments]
         else:
             for own, more in zip(self._moments, other._moments, strict=True):
                 own.merge(more)
@@ -138,8 +143,9 @@ class SpectrumSums:
         plane.log_power[0, 0] = plane.log_power_sd[0, 0] = np.nan  # The mean was taken out.
         numbers, sectors = np.hsplit(np.array(self._rows), [len(_COLUMNS)])
         oriented_alpha, oriented_contrast = np.hsplit(sectors, 2)
+        has_empty_rings = np.isnan(numbers[:, _COLUMNS.index("alpha")]).any()
         return MeanSpectrum(
-            **self.roll.describe({"few_images": count == 1}),
+            **self.roll.describe({"few_images": count == 1, "no_power": has_empty_rings}),
             weighting=self._settings[0],
             width=self._settings[1],
             names=tuple(self.roll.names),
@@ -191,10 +197,24 @@ def _example_sector(grid: Grid, band: Band, count: int) -> _OneSector:
 
 
 @kernel
-def _add_moments(values: np.ndarray, logs: np.ndarray, unit: float, sums: np.ndarray) -> None:
+def _add_moments(
+    values: np.ndarray, logs: np.ndarray, unit: float, start: int, sums: np.ndarray
+) -> None:
     log_unit = math.log(unit)
+    plain, first, second = sums[0, start:], sums[1, start:], sums[2, start:]
     for at in range(len(values)):
         log = logs[at] + log_unit if values[at] > 0 else np.nan
-        sums[0, at] += values[at] * unit
-        sums[1, at] += log
-        sums[2, at] += log * log
+        plain[at] += values[at] * unit
+        first[at] += log
+        second[at] += log * log
+
+
+@kernel
+def _average(sums: np.ndarray, count: int, out: np.ndarray) -> None:
+    """The rows of an `Average`."""
+    share, unbiased = 1 / count, count / (count - 1) if count > 1 else math.nan
+    for at in range(sums.shape[1]):
+        log_mean = sums[1, at] * share
+        variance = np.maximum(sums[2, at] * share - log_mean * log_mean, 0.0) * unbiased
+        out[0, at], out[1, at] = sums[0, at] * share, log_mean / math.log(10)
+        out[2, at] = math.sqrt(variance) / math.log(10)
