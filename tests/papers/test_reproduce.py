@@ -24,6 +24,8 @@ def test_verdicts_are_computed():
     verdicts = [Check.quoted("β", 0.5, 0.03, ours).verdict for ours in (0.45, 0.43, math.nan)]
     assert verdicts == ["reproduced", "differs", "not measured"]
     assert Samples(200, 200).mean("α", 2, 0.5, 2).accepted == "1.9 to 2.1"
+    assert Samples(203, 203).correlation("r", 0, 0).accepted == "-0.197 to 0.197"
+    assert Samples(200, 2).correlation("r", 0.35, 1).verdict == "not measured"
 
 
 def test_table_1_has_four_ensembles_of_fifty():

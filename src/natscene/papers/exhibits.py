@@ -65,7 +65,10 @@ class Samples:
         return self.mean(quantity, published, published / math.sqrt(2), ours)
 
     def correlation(self, quantity: str, published: float, ours: float) -> Check:
-        return self.mean(quantity, published, 1 - published**2, ours)
+        """On Fisher's scale, which needs four images."""
+        reach = 2 * math.sqrt(1 / (self.theirs - 3) + 1 / max(self.ours - 3, 1))
+        low, high = (math.tanh(math.atanh(published) + step) for step in (-reach, reach))
+        return Check(quantity, f"{published:g}", ours if self.ours > 3 else math.nan, low, high)
 
     def share(self, quantity: str, published: float, ours: float) -> Check:
         check = self.mean(quantity, published, math.sqrt(published * (1 - published)), ours)

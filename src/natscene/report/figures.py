@@ -43,7 +43,8 @@ def comparison_pictures(comparison: Comparison) -> list[Picture]:
     return pictures + [
         Picture.of(
             f"spectrum-difference-{index}",
-            f"Mean 2-D spectrum of “{name}” less that of “{names[0]}”. Red is more power.",
+            f"Mean 2-D spectrum of “{name}” less that of “{names[0]}”. Red is more power. "
+            "This is no test: chance also makes patterns.",
             partial(comparison.plot_spectrum_difference, a=names[0], b=name),
         )
         for index, name in enumerate(names[1:], 1)

@@ -1,5 +1,6 @@
 """The table and each row's curves, as the compact JSON that the page's script draws from."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -52,9 +53,9 @@ def table_data(study: Study) -> dict[str, Any]:
 
 
 def _column(column: pd.Series) -> list[Any]:
-    values = column.astype(object).where(column.notna(), None).tolist()
     if column.dtype.kind == "f" and column.name in COLUMNS:
-        return plain([value and float(f"{value:.4g}") for value in values], nan=None)
+        return [float(f"{v:.4g}") if math.isfinite(v) else None for v in column.tolist()]
+    values = column.astype(object).where(column.notna(), None).tolist()
     return plain([printable(v) if isinstance(v, str) else v for v in values], nan=None)
 
 

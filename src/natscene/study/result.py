@@ -148,8 +148,8 @@ class Study(Result):
             The columns to compare. By default alpha, rms_contrast, whitened_contrast,
             anisotropy, curvature, beta, tau2 and d_inf.
         margins
-            The largest difference that counts as none, by statistic. By default 0.1 for alpha,
-            0.05 for beta, and half the pooled standard deviation for the rest.
+            The largest difference that counts as none, by statistic. By default 0.1 for alpha and
+            d_inf, 0.05 for beta, and half the pooled standard deviation for the rest.
         band, cycles
             Refit α from the stored rings between these limits, in cycles per unit or per
             shorter side.

@@ -79,3 +79,9 @@ def test_few_images_and_missing_clusters_are_named_in_a_correlation():
     text = told(study.compare(by="rating", cluster="site"))
     assert "for any correlation to be found (5)" in text
     assert "no “site”: 1 image" in text
+
+
+def test_wild_dimensions_do_not_widen_their_own_margin():
+    comparison = ns.analyze({"a": fields(6, 2), "b": fields(6, 2, seed=1)}).compare()
+    assert row_of(comparison, "d_inf").margin == 0.1
+    assert f"in {(comparison.values.d_inf < 0).sum()} images, where it is no" in told(comparison)

@@ -34,7 +34,7 @@ STATISTICS = (
     *("alpha", "rms_contrast", "whitened_contrast", "anisotropy", "curvature"),
     *("beta", "tau2", "d_inf"),
 )
-MARGINS = {"alpha": 0.1, "beta": 0.05}
+MARGINS = {"alpha": 0.1, "beta": 0.05, "d_inf": 0.1}  # The SD of D∞ can be in the millions.
 MAX_GROUPS = 20
 
 

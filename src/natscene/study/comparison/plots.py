@@ -67,10 +67,15 @@ def plot_effects(comparison: "Comparison", ax: "Axes | None") -> "Axes":
 
 def plot_spectra(profiles: Mapping[str, Profile], ax: "Axes | None") -> "Axes":
     """Mean log power against log frequency."""
+    from matplotlib.ticker import LogLocator
+
     ax, any_profile = axes_or_new(ax), next(iter(profiles.values()))
     _plot_curves(ax, {name: profile.spectrum for name, profile in profiles.items()})
     ax.set_xscale("log")
-    ax.tick_params("x", which="minor", labelbottom=np.ptp(np.log10(ax.get_xlim())) < 0.7)
+    is_short = np.ptp(np.log10(ax.get_xlim())) < 1.5
+    ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if is_short else (1,)))
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.tick_params("x", which="minor", labelbottom=False)
     ax.set_xlabel(f"frequency (cycles per {literal(any_profile.unit)})")
     ax.set_ylabel("log₁₀ power / mean²" if any_profile.is_relative else "log₁₀ power")
     return ax
