@@ -77,3 +77,9 @@ def test_quick_commands_import_nothing_slow(arguments, slow):
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "typer" in imported
     assert not slow & imported
+
+
+def test_messages_name_options_and_not_keywords(run, tmp_path):
+    np.save(tmp_path / "frame=1.npy", np.random.default_rng(0).random((5, 64, 64)))
+    done = run("inspect", tmp_path / "frame=1.npy")
+    assert "frame=1.npy: it has several frames; choose one with --frame," in done.err

@@ -61,7 +61,7 @@ def compare(
     )
     _print(comparison)
     stem = "compare-" + re.sub(r"\W+", "-", comparison.by)[:60]
-    folder, table = out or study.directory or directory, comparison.table
+    folder, table = out or (directory if directory.is_dir() else directory.parent), comparison.table
     written = write_csv(folder / f"{stem}.csv", list(table.columns), frame_rows(table))
     terminal.result(f"Table: {written}")
     if report:

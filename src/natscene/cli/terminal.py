@@ -1,5 +1,6 @@
 """Results go to stdout and messages to stderr, always as plain text."""
 
+import re
 import sys
 from collections.abc import Iterable, Sequence
 
@@ -10,6 +11,11 @@ from natscene.core.text import printable
 SOME_FAILED = 1
 NOTHING_DONE = 2
 
+_KEYWORD = re.compile(
+    r"(?<= )(?<!Python, )(channel|dataset|encoding|frame|max_pixels|nodata|spacing|unit)="
+    r"(\(dy, dx\))?(?=[ ,:;.)]|$)"
+)
+
 
 def result(line: object = "") -> None:
     """One line of the answer."""
@@ -17,8 +23,12 @@ def result(line: object = "") -> None:
 
 
 def message(line: object) -> None:
-    """One line about the run."""
-    print(printable(line), file=sys.stderr, flush=True)
+    """One line about the run, with the library's keywords spelled as options."""
+    print(_KEYWORD.sub(_as_option, printable(line)), file=sys.stderr, flush=True)
+
+
+def _as_option(keyword: re.Match[str]) -> str:
+    return "--" + keyword[1].replace("_", "-") + " DY,DX" * bool(keyword[2])
 
 
 def table(rows: Iterable[Sequence[object]]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-NOTICE = "Compiling natscene's kernels. This takes a few seconds, and only the first time."
+NOTICE = "Compiling natscene's kernels. This takes a few seconds, once for each kind of job."
 
 # Worker processes inherit the variable. It names a marker that the first to compile creates.
 _MARKER = "NATSCENE_COMPILE_MARKER"

@@ -55,8 +55,10 @@ def overview_pictures(
     profiles: Mapping[str, Profile], values: pd.DataFrame, groups: pd.Series
 ) -> list[Picture]:
     """Spectra, orientation, and the histograms of α and β."""
-    band = f"Shading (from {FEWEST_SHADED} files or clusters) is a 95% band for the whole curve."
-    band += " Grey lines are single ones." * (len(profiles) == 1)
+    curves = [curve for p in profiles.values() if (curve := p.spectrum or p.orientation)]
+    most = max((len(curve.examples) for curve in curves), default=0)
+    band = "Shading is a 95% band for the whole curve." * (most >= FEWEST_SHADED)
+    band += " Grey lines are single files." * (len(profiles) == 1 and most > 1)
     pictures = []
     if any(profile.spectrum for profile in profiles.values()):
         caption = f"Mean power spectrum. {band}"

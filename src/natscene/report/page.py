@@ -57,7 +57,7 @@ def write_report(study: Study, path: AnyPath, *, comparison: Comparison | None =
         path,
         "report.html",
         [picture for pictures in sections.values() for picture in pictures],
-        title=study.root.name if study.root else "",
+        title=_title(study),
         analysed=len(table),
         findings=findings,
         comparison=comparison,
@@ -75,6 +75,14 @@ def write_report(study: Study, path: AnyPath, *, comparison: Comparison | None =
         p_text=p_text,
         margin_text=margin_text,
     )
+
+
+def _title(study: Study) -> str:
+    """The one file, or else the folder."""
+    if study.root is None:
+        return ""
+    paths = study.table["path"].unique()
+    return str(paths[0]) if len(paths) == 1 else study.root.name
 
 
 def _default_comparison(study: Study, table: pd.DataFrame) -> tuple[Comparison | None, list[str]]:

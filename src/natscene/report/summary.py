@@ -144,9 +144,8 @@ def _spectra(table: pd.DataFrame, settings: Mapping[str, Any]) -> str:
     elif len(bands) == 1:
         band = "from {:.4g} to {:.4g} cycles per {}".format(*bands.iloc[0])
     elif settings["band"]:
-        band = "from {:g} to {:g} cycles per {}".format(
-            *settings["band"], " or ".join(bands["unit"].unique())
-        )
+        low, high = settings["band"]
+        band = f"from {low:g} to {high:g} cycles per {' or '.join(bands['unit'].unique())}"
     else:
         band = (
             "from 8 cycles per shorter side (fewer under 128 pixels) to half the Nyquist frequency"
@@ -169,9 +168,8 @@ def _tests(comparison: Comparison) -> list[str]:
     statistics = listed(map(name_of, table["statistic"].unique()), most=40)
     scope = f"{counted(len(comparison.values), 'image')}, with each {unit} as one unit"
     if table["statistic"].isin(["alpha", "amplitude_slope"]).any():
-        scope += " and α over {:.4g} to {:.4g} cycles per {}".format(
-            *comparison.band, comparison.unit
-        )
+        low, high = comparison.band
+        scope += f" and α over {low:.4g} to {high:.4g} cycles per {comparison.unit}"
     corrected = "corrected over statistics by the step-down maximum method of Westfall and Young"
     if comparison.is_correlation:
         return [

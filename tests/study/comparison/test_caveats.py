@@ -85,3 +85,22 @@ def test_wild_dimensions_do_not_widen_their_own_margin():
     comparison = ns.analyze({"a": fields(6, 2), "b": fields(6, 2, seed=1)}).compare()
     assert row_of(comparison, "d_inf").margin == 0.1
     assert f"in {(comparison.values.d_inf < 0).sum()} images, where it is no" in told(comparison)
+
+
+def test_spectra_that_part_outside_the_band_are_a_finding():
+    checks = 0.01 * (-1.0) ** np.add.outer(np.arange(64), np.arange(64))
+    plain, other = fields(12, 2), fields(12, 2, seed=1)
+    study = ns.analyze({"a": plain, "b": other, "checked": [f + checks for f in other]})
+    assert "spectra part" not in told(study.compare(groups=["a", "b"]))
+    found = study.compare(groups=["a", "checked"]).findings[-1]
+    assert "“checked” has up to" in found
+    assert "0.7 cycles per pixel" in found
+
+
+def test_codes_and_unknown_names_get_a_hint():
+    study = with_columns(fields(6, 2), condition=[1, 2, 3] * 2)
+    assert "--groups 1,2,3" in told(study.compare(by="condition"))
+    with pytest.raises(ns.InputError, match="The metadata has condition"):
+        study.compare()
+    with pytest.raises(ns.InputError, match="'slope'; try alpha"):
+        study.compare(by="condition", statistics="slope")

@@ -9,6 +9,7 @@ from natscene.core.text import counted, listed
 from natscene.study.comparison.findings import LEVEL, name_of
 from natscene.study.comparison.membership import Membership, labels
 
+_MOST_CODES = 6
 _FRAMES = "The frames of one file count as one."
 
 
@@ -70,6 +71,18 @@ def too_few_to_correlate(members: Membership) -> list[str]:
     count = members.clusters.nunique()
     sentence = "There are too few independent images or clusters for any correlation to be found"
     return [f"{sentence} ({count}). {_FRAMES}"] * (2 * 0.5**count >= LEVEL)
+
+
+def codes(scores: pd.Series) -> list[str]:
+    """On a column of a few whole numbers, which may stand for conditions."""
+    distinct = sorted(scores.unique())
+    if len(distinct) > _MOST_CODES or any(value % 1 for value in distinct):
+        return []
+    names = ",".join(labels(pd.Series(distinct)))
+    return [
+        f"“{scores.name}” was taken as a quantity. If its numbers name conditions, compare those "
+        f"with --groups {names} (in Python, groups=)."
+    ]
 
 
 def _least_p(a: set[int], b: set[int]) -> float:

@@ -21,9 +21,10 @@ def _sizes(table: pd.DataFrame, groups: pd.Series) -> list[str]:
     if not (typical.max() > _SIZE_RATIO * typical.min()).any():
         return []
     each = (f"{name}: {short:.0f} x {long:.0f}" for name, short, long in typical.itertuples())
+    only_long = typical[0].max() <= _SIZE_RATIO * typical[0].min()
     return [
         f"The groups differ in image size (medians; {listed(each, most=8)}). {_CAUTION}; "
-        "crop or resize gives them one size."
+        f"{'crop' if only_long else 'crop, with or without resize,'} gives them one size."
     ]
 
 

@@ -1,11 +1,17 @@
 """A comparison's table in plain words."""
 
 import math
-from typing import Any
+from collections.abc import Mapping
+from itertools import permutations
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from natscene.core.text import listed
+
+if TYPE_CHECKING:
+    from natscene.study.comparison.profiles import Profile
 
 LEVEL = 0.05
 
@@ -24,6 +30,7 @@ STATISTIC_NAMES = {
 }
 
 _MOST_FINDINGS = 8
+_ROUNDING = 1e-6
 
 
 def name_of(statistic: str) -> str:
@@ -53,7 +60,7 @@ def group_findings(table: pd.DataFrame) -> list[str]:
     if len(found) > _MOST_FINDINGS:
         lines.append(f"The table has {len(found) - _MOST_FINDINGS} more differences.")
     if found.empty:
-        lines.append("No difference between the groups was found.")
+        lines.append("No difference between the groups was found in the statistics tested.")
     rest = table[~table["statistic"].isin(found["statistic"])]
     alike = rest.groupby("statistic", sort=False)["equivalent"].all()
     margins = rest.groupby("statistic")["margin"].max()
@@ -79,6 +86,26 @@ def _difference(row: Any) -> str:
         f"The mean {name_of(row.statistic)} is {abs(row.difference):.3g} higher in “{higher}” "
         f"than in “{lower}” ({spread}; {p_text(row.p_value)}){small}."
     )
+
+
+def spectrum_findings(profiles: Mapping[str, "Profile"]) -> list[str]:
+    """On the two mean spectra whose simultaneous bands lie furthest apart, if any do."""
+    curves = {name: each.spectrum for name, each in profiles.items() if each.spectrum}
+    gaps = {(a, b): curves[a].low - curves[b].high for a, b in permutations(curves, 2)}
+    parted = {pair: gap for pair, gap in gaps.items() if (gap > _ROUNDING).any()}
+    if not parted:
+        return []
+    a, b = max(parted, key=lambda pair: np.nanmax(parted[pair]))
+    stretch = np.cumsum(~(parted[a, b] > _ROUNDING))
+    inside = (parted[a, b] > _ROUNDING) & (stretch == stretch[np.nanargmax(parted[a, b])])
+    factor = 10 ** (curves[a].mean - curves[b].mean)[inside].max()
+    ends = dict.fromkeys(f"{frequency:.2g}" for frequency in curves[a].x[inside][[0, -1]])
+    relative = ", relative to the mean," * profiles[a].is_relative
+    return [
+        f"The mean spectra part: “{a}” has up to {factor:,.{2 * int(factor < 100)}f} times "
+        f"the power of “{b}”{relative} at {' to '.join(ends)} cycles per {profiles[a].unit}, "
+        "where their 95% bands do not overlap."
+    ]
 
 
 def correlation_findings(table: pd.DataFrame, by: str) -> list[str]:

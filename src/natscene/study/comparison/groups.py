@@ -16,13 +16,14 @@ from natscene.study.comparison import caveats
 from natscene.study.comparison.confounds import confounds
 from natscene.study.comparison.correlation import correlations
 from natscene.study.comparison.differences import differences
-from natscene.study.comparison.findings import LEVEL, name_of
+from natscene.study.comparison.findings import LEVEL, STATISTIC_NAMES, name_of
 from natscene.study.comparison.membership import (
     Membership,
     analysed_rows,
     column_named,
     labels,
     membership,
+    metadata_columns,
 )
 from natscene.study.comparison.result import Comparison
 from natscene.study.comparison.shared_band import Limits, SharedAlpha, shared_alpha
@@ -67,7 +68,7 @@ def compare(
     rng = np.random.default_rng(rng)
     if is_numeric:
         result = _correlate(members, values, members.table[by], resamples, rng)
-        notes = caveats.too_few_to_correlate(members)
+        notes = caveats.too_few_to_correlate(members) + caveats.codes(members.table[by])
     else:
         result = _contrast(members, values, _margins(values, margins), resamples, rng)
         notes = confounds(members.table, members.groups)
@@ -83,7 +84,9 @@ def _check_groups(members: Membership, by: str, cluster: str | None, lost: list[
     count = len(members.names)
     if count < 2:
         cause = f"comparing needs two groups, and {by!r} gives {counted(count, 'group')}."
-        raise InputError(" ".join([cause, *lost]))
+        others = [name for name in metadata_columns(members.table) if name != by]
+        hint = [f"The metadata has {listed(others, most=30)}."] * bool(others)
+        raise InputError(" ".join([cause, *lost, *hint]))
     if count > MAX_GROUPS:
         raise InputError(f"{by!r} has {count:,} groups; choose up to {MAX_GROUPS} with groups")
     if cluster == by:
@@ -107,7 +110,7 @@ def _values(
         names = [name for name in STATISTICS if name != by]
     else:
         asked = [statistics] if isinstance(statistics, str) else statistics
-        names = list(dict.fromkeys(column_named(table, name) for name in asked))
+        names = list(dict.fromkeys(column_named(table, name, [*STATISTIC_NAMES]) for name in asked))
     if by in names:
         raise InputError(f"{by!r} cannot be compared by itself")
     if unusable := [n for n in names if n == "wavevector_angle" or not is_numeric_dtype(table[n])]:

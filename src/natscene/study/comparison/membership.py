@@ -44,15 +44,16 @@ def analysed_rows(table: pd.DataFrame) -> pd.DataFrame:
     return table[table[["alpha", "tau2"]].notna().any(axis=1)]
 
 
-def column_named(table: pd.DataFrame, name: str) -> str:
-    """The table's spelling of a column's name."""
+def metadata_columns(table: pd.DataFrame) -> list[str]:
+    return [column for column in table.columns if column not in COLUMNS]
+
+
+def column_named(table: pd.DataFrame, name: str, offered: Sequence[str] = ()) -> str:
+    """The table's spelling of a column's name. If it has none, the error lists those offered."""
     alike = [column for column in table.columns if column.casefold() == str(name).casefold()]
     if not alike:
-        added = [column for column in table.columns if column not in COLUMNS]
-        raise InputError(
-            f"the study has no column {name!r}; besides its statistics it has "
-            f"{listed(['group', *added], most=30)}"
-        )
+        offered = offered or ["group", *metadata_columns(table)]
+        raise InputError(f"the study has no column {name!r}; try {listed(offered, most=30)}")
     return name if name in alike else alike[0]
 
 

@@ -111,10 +111,11 @@ def group_profiles(study: "Study", members: Membership, *, rng: Any = 0) -> dict
 
 
 def _shared_log_frequencies(table: pd.DataFrame, pixel: pd.Series) -> np.ndarray:
-    """From the second ring of the smallest image, clear of the window, to the lowest Nyquist."""
+    """From the second ring of the smallest image, clear of the window, to the nearest corner."""
     extent = np.minimum(table["height"] * table["dy"], table["width"] * table["dx"])
     low = np.log2((2.2 / extent * pixel).max())
-    high = np.log2((0.5 / table[["dy", "dx"]].max(axis=1) * pixel).min())
+    corner = np.hypot(0.5 / table["dy"], 0.5 / table["dx"]) - 0.5 / extent
+    high = np.log2((corner * pixel).min())
     return np.linspace(low, high, round((high - low) * _POINTS_PER_OCTAVE) if high > low else 0)
 
 

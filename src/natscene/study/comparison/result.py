@@ -10,7 +10,11 @@ import pandas as pd
 from natscene.core.errors import InputError
 from natscene.core.results import Result
 from natscene.core.text import printable
-from natscene.study.comparison.findings import correlation_findings, group_findings
+from natscene.study.comparison.findings import (
+    correlation_findings,
+    group_findings,
+    spectrum_findings,
+)
 from natscene.study.comparison.membership import Membership
 from natscene.study.comparison.profiles import Profile, group_profiles
 
@@ -59,10 +63,10 @@ class Comparison(Result):
 
     @property
     def findings(self) -> list[str]:
-        """The table in plain words."""
+        """The table in plain words, and where the groups' mean spectra part."""
         if self.is_correlation:
             return correlation_findings(self.table, self.by)
-        return group_findings(self.table)
+        return group_findings(self.table) + spectrum_findings(self.profiles)
 
     @cached_property
     def profiles(self) -> dict[str, Profile]:
