@@ -72,7 +72,7 @@ def plot_spectra(profiles: Mapping[str, Profile], ax: "Axes | None") -> "Axes":
     ax, any_profile = axes_or_new(ax), next(iter(profiles.values()))
     _plot_curves(ax, {name: profile.spectrum for name, profile in profiles.items()})
     ax.set_xscale("log")
-    is_short = np.ptp(np.log10(ax.get_xlim())) < 1.5
+    is_short = np.ptp(np.log10(ax.get_xlim())) < 2.3
     ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if is_short else (1,)))
     ax.xaxis.set_major_formatter("{x:g}")
     ax.tick_params("x", which="minor", labelbottom=False)
