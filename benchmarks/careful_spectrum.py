@@ -4,6 +4,11 @@ import numpy as np
 import scipy.fft
 
 
+def fft_workers(shape):
+    """Threads only slow a small transform."""
+    return -1 if shape[0] * shape[1] > 1 << 17 else 1
+
+
 def hann(shape):
     return np.outer(*(np.sin(np.pi * (np.arange(side) + 0.5) / side) ** 2 for side in shape))
 

@@ -5,7 +5,7 @@ import scipy.fft
 
 import natscene as ns
 from benchmarks.careful_moments import SCALES, careful_beta, careful_moments
-from benchmarks.cases.spectrum import numpy_alpha
+from benchmarks.careful_spectrum import fft_workers, numpy_alpha
 from benchmarks.harness import SHAPES, Race, case
 from natscene.synth.steering.targets import Statistics
 from tests.reference.fields import dead_leaves
@@ -27,13 +27,14 @@ def cascade_search(shape, wanted, rounds=8):
     white = np.random.default_rng(0).standard_normal(shape)
     frequency = np.hypot(np.fft.fftfreq(shape[0])[:, None], np.fft.rfftfreq(shape[1]))
     frequency[0, 0] = 1
-    asked = np.array(wanted)
+    asked, workers = np.array(wanted), fft_workers(shape)
     for _ in range(rounds):
         beta = np.clip(asked[1], 0.01, 0.9)
         d_inf = np.clip(2 + asked[2] / (1 - beta) ** 2, 0, 2)
         energy = ns.synth.multiplicative_cascade(shape, beta=beta, d_inf=d_inf, rng=0)
-        waves = scipy.fft.rfft2(white * np.sqrt(energy), workers=-1) * frequency ** (-asked[0] / 2)
-        image = scipy.fft.irfft2(waves, shape, workers=-1)
+        waves = scipy.fft.rfft2(white * np.sqrt(energy), workers=workers)
+        waves *= frequency ** (-asked[0] / 2)
+        image = scipy.fft.irfft2(waves, shape, workers=workers)
         errors = numpy_statistics(image) - wanted
         if (np.abs(errors) < [0.05, 0.05, 0.03]).all():
             break

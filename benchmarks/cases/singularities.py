@@ -8,6 +8,8 @@ from scipy import fft, ndimage, stats
 import natscene as ns
 from benchmarks.careful_moments import careful_multiscaling
 from benchmarks.harness import Race, case
+from natscene.core.threads import map_threads
+from natscene.spectral.phase import to_pixels
 from tests.reference.fields import dead_leaves
 
 MEGAPIXEL = [(1024, 1024)]
@@ -79,12 +81,14 @@ def careful_gaussian_test(image, surrogates):
 def gaussian_test(shape):
     image = dead_leaves(shape, 0)
     surrogates = 99
-    batch = next(count for count in (99, 9, 1) if count * image.size <= 1 << 20 or count == 1)
+    batch = 11 if image.size <= 64 * 64 else 1
     coefficients = fft.rfft2(np.stack([image.astype(np.float32)] * batch))
 
     def transforms():
-        for _ in range(surrogates // batch):
-            fft.irfft2(coefficients, shape, workers=-1)
+        def one_batch(_):
+            to_pixels(coefficients.copy(), shape[1])
+
+        map_threads(one_batch, range(surrogates // batch))
 
     return Race(
         partial(ns.gaussian_test, image, surrogates=surrogates, rng=0),

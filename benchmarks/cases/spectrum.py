@@ -7,9 +7,15 @@ import numpy as np
 import scipy.fft
 
 import natscene as ns
-from benchmarks.careful_spectrum import exponent, hann, numpy_alpha, numpy_plane, ring_power
+from benchmarks.careful_spectrum import (
+    exponent,
+    fft_workers,
+    hann,
+    numpy_alpha,
+    numpy_plane,
+    ring_power,
+)
 from benchmarks.harness import Race, case
-from natscene.core.threads import thread_count
 
 PHOTOGRAPH = (1024, 1536)
 
@@ -53,8 +59,10 @@ def pyfai_job(image):
     rings = AzimuthalIntegrator(1e3, (height // 2 + 0.5) * dy, dx / 2, detector=detector)
     options = {"unit": "r_mm", "radial_range": (-0.5, side // 2 - 0.5), "correctSolidAngle": False}
 
+    workers = fft_workers(image.shape)
+
     def job():
-        transform = scipy.fft.rfft2(window * (image - image.mean()), workers=thread_count())
+        transform = scipy.fft.rfft2(window * (image - image.mean()), workers=workers)
         power = np.fft.fftshift(transform.real**2 + transform.imag**2, axes=0)
         found = rings.integrate1d(power, side // 2, method=("no", "csr", "cython"), **options)
         return exponent(found.intensity, side)
@@ -64,7 +72,7 @@ def pyfai_job(image):
 
 
 def bare_fft(image):
-    workers = thread_count() if image.size > 1 << 17 else 1
+    workers = fft_workers(image.shape)
     return "rfft2", lambda: scipy.fft.rfft2(image, workers=workers)
 
 

@@ -11,7 +11,7 @@ from PIL import Image as Picture
 
 import natscene as ns
 from benchmarks.careful_moments import careful_multiscaling
-from benchmarks.cases.spectrum import numpy_alpha
+from benchmarks.careful_spectrum import fft_workers, numpy_alpha
 from benchmarks.harness import SHAPES, Race, case
 
 SHINIER_MODES = {
@@ -30,7 +30,7 @@ def numpy_noise(shape, dtype, rng):
     squared[0, 0] = np.inf
     angles = rng.random(squared.shape, dtype) * (2 * np.pi)
     coefficients = (np.cos(angles) + 1j * np.sin(angles)) * squared**-0.5
-    field = scipy.fft.irfft2(coefficients, shape, workers=-1)
+    field = scipy.fft.irfft2(coefficients, shape, workers=fft_workers(shape))
     return 0.5 + field * (0.075 / field.std())
 
 
@@ -51,7 +51,7 @@ def noise_race(shape, dtype, periodic=True):
     return Race(
         lambda: ns.synth.noise(shape, alpha=2.6, periodic=periodic, dtype=dtype, rng=rng),
         rivals,
-        ("inverse FFT", lambda: scipy.fft.irfft2(coefficients, grid, workers=-1)),
+        ("inverse FFT", lambda: scipy.fft.irfft2(coefficients, grid, workers=fft_workers(grid))),
     )
 
 
@@ -70,6 +70,12 @@ def scenes(shape, count):
     return [np.rint(255 * field).astype(np.uint8) for field in fields]
 
 
+def transforms(shape):
+    workers = fft_workers(shape)
+    forward = partial(scipy.fft.rfft2, workers=workers)
+    return forward, partial(scipy.fft.irfft2, s=shape, workers=workers)
+
+
 def numpy_scramble(image, rng):
     """Moisan's periodic component, with the phases of white noise added."""
     jumps = np.zeros_like(image)
@@ -79,19 +85,21 @@ def numpy_scramble(image, rng):
     fy, fx = np.fft.fftfreq(image.shape[0])[:, None], np.fft.rfftfreq(image.shape[1])
     laplacian = 2 * np.cos(2 * np.pi * fy) + 2 * np.cos(2 * np.pi * fx) - 4
     laplacian[0, 0] = np.inf
-    periodic = scipy.fft.rfft2(image, workers=-1) - scipy.fft.rfft2(jumps, workers=-1) / laplacian
-    white = scipy.fft.rfft2(rng.standard_normal(image.shape), workers=-1)
-    field = scipy.fft.irfft2(periodic * (white / np.abs(white)), image.shape, workers=-1)
+    forward, inverse = transforms(image.shape)
+    periodic = forward(image) - forward(jumps) / laplacian
+    white = forward(rng.standard_normal(image.shape))
+    field = inverse(periodic * (white / np.abs(white)))
     return image.mean() + (field - field.mean()) * (image.std() / field.std())
 
 
 @case("scramble")
 def scramble(shape):
     image, rng = scenes(shape, 1)[0] / 255, np.random.default_rng(0)
+    forward, inverse = transforms(shape)
     return Race(
         lambda: ns.synth.scramble(image, periodic=False, rng=rng),
         {"NumPy": lambda: numpy_scramble(image, rng)},
-        ("two FFTs", lambda: scipy.fft.irfft2(scipy.fft.rfft2(image, workers=-1), workers=-1)),
+        ("two FFTs", lambda: inverse(forward(image))),
     )
 
 
