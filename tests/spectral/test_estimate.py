@@ -221,7 +221,7 @@ class TestBand:
     @pytest.mark.parametrize(
         ("options", "cause"),
         [
-            ({"band": (0.1, 0.6)}, "Nyquist"),
+            ({"band": (0.1, 0.6)}, "Nyquist frequency of 0.5 cycles per pixel"),
             ({"cycles": (4, 33)}, "Nyquist"),
             ({"cycles": (4, 5)}, "too narrow"),
             ({"band": (0.1, 0.2), "cycles": (4, 8)}, "not both"),

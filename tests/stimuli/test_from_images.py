@@ -34,6 +34,12 @@ def test_equated_files_agree_and_inputs_are_untouched(photos, tmp_path, match, b
     assert {path: path.read_bytes() for path in photos.iterdir()} == before
 
 
+def test_a_scramble_records_the_alpha_of_its_source(photos, tmp_path):
+    (entry,) = derive("scramble", photos / "colour.png", tmp_path / "out", rng=0).files
+    measured = ns.spectrum(ns.read(photos / "colour.png")).alpha
+    assert entry["source_alpha"] == pytest.approx(measured, abs=1e-4)
+
+
 def test_real_photographs_agree(data, tmp_path):
     manifest = equate(data / "photos", tmp_path, match=["spectrum", "histogram"], crop=256)
     assert_agree(manifest, in_alpha=True)

@@ -1,4 +1,5 @@
 import json
+import re
 import tracemalloc
 
 import numpy as np
@@ -97,7 +98,8 @@ def test_catalogue_files_are_named_by_their_parameters(tmp_path):
     [
         (4.5, {"saving": Saving(bits=8)}, "more bits, with --bits 16"),
         (4, {"rms_contrast": 1e-4}, "--format tif"),
-        (2, {"rms_contrast": 0.5}, "would clip. Use a lower contrast"),
+        (2, {"rms_contrast": 0.5}, "would clip.* Use a lower contrast"),
+        (2, {"mean": 128}, r"100% .* the mean runs from 0 \(black\) to 1"),
         (2, {"rms_contrast": 0.9, "saving": Saving(clip=True)}, "Use a lower contrast"),
     ],
 )
@@ -107,6 +109,18 @@ def test_no_mislabelled_file_is_left(tmp_path, alpha, options, advice):
             "noise", tmp_path / "out", settings={"shape": 128, "alpha": alpha}, rng=0, **options
         )
     assert not list(tmp_path.iterdir())
+
+
+def test_a_refusal_names_the_highest_contrast_that_fits(tmp_path):
+    def make(contrast):
+        generate("noise", tmp_path, settings=SMALL, mean=0.7, rms_contrast=contrast, rng=0)
+
+    with pytest.raises(ns.InputError) as refusal:
+        make(0.5)
+    named = float(re.search(r"up to a contrast of (0\.\d+)", str(refusal.value))[1])
+    with pytest.raises(ns.InputError, match="would clip"):
+        make(named + 0.002)
+    make(named)
 
 
 def test_allowed_clipping_is_counted(tmp_path):

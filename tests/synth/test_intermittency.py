@@ -104,6 +104,7 @@ def test_the_nearest_target_changes_only_what_it_must():
         Statistics.with_dimension(5, 0.4, 1)
     )
     assert RELIABLE.nearest(Statistics.with_dimension(1e300, 1e300, -1e300)) in RELIABLE
+    assert RELIABLE.nearest(Statistics.with_dimension(2, 2, 1)).d_inf >= 0
 
 
 def test_a_target_is_not_named_unless_it_was_made(monkeypatch):

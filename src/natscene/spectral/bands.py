@@ -4,6 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 from natscene.core.errors import InputError
+from natscene.core.text import printable
 from natscene.spectral.grid import Grid
 
 MIN_RINGS = 3
@@ -30,22 +31,28 @@ def choose_band(
     *,
     band: tuple[float, float] | None = None,
     cycles: tuple[float, float] | None = None,
+    unit: str = "unit",
 ) -> Band:
-    """The band asked for, in cycles per unit or per shorter side, or else the default."""
+    """The band asked for, in cycles per ``unit`` or per shorter side, or else the default."""
     limits = check_limits(band=band, cycles=cycles)
     if limits is None:
         return _default_band(grid)
     name, rings_per_limit = ("cycles", 1.0) if band is None else ("band", grid.extent)
     low, high = limits
+    units = "cycles per shorter side"
+    if band is not None:
+        units = f"cycles per {printable(unit)} (the option cycles counts them per shorter side)"
     nyquist = grid.coarse_side / 2 / rings_per_limit
     if high > nyquist * (1 + _SLACK):
-        raise InputError(f"{name} reaches {high:g}, past the Nyquist frequency of {nyquist:g}")
+        raise InputError(
+            f"{name} reaches {high:g}, past the Nyquist frequency of {nyquist:g} {units}"
+        )
     first = math.ceil(low * rings_per_limit * (1 - _SLACK))
     last = math.floor(high * rings_per_limit * (1 + _SLACK))
     if last - first + 1 < MIN_RINGS:
         raise InputError(
             f"{name} {low:g} to {high:g} is too narrow: a fit needs {MIN_RINGS} rings, "
-            f"and in this image they are {1 / rings_per_limit:g} apart"
+            f"and in this image they come every {1 / rings_per_limit:g} {units}"
         )
     per_unit = grid.extent / rings_per_limit
     return Band(first, last, max(low / per_unit, 1 / grid.extent), high / per_unit)

@@ -111,7 +111,7 @@ def measure_plane(
         raise InputError("the values are at the limit of floating point; rescale the image")
     may_pad = window is not None and not fits_shape(calibration, image.shape)
     grid = Grid.of(image.shape, image.spacing, pad=may_pad)
-    rings = choose_band(grid, band=band, cycles=cycles)
+    rings = choose_band(grid, band=band, cycles=cycles, unit=image.unit)
     if band_only and not image.has_gaps:
         recorded = measure_density(image, grid, window=window, detrend=detrend, only=rings)
     else:

@@ -97,6 +97,7 @@ def plot_plane(spectrum: "Spectrum", ax: Axes | None) -> Axes:
 def _power_axes(ax: Axes | None, unit: str, frequency: np.ndarray, power: np.ndarray) -> Axes:
     ax, unit = axes_or_new(ax), literal(unit)
     ax.set(xscale="log", yscale="log")
+    ax.tick_params(axis="x", which="minor", labelsize="x-small")
     ax.set(xlabel=f"frequency (cycles/{unit})", ylabel=f"power (value² {unit}²)")
     shown = power > 0
     ax.plot(frequency[shown], power[shown], ".", color=COLOURS[0], markersize=3, label="rings")

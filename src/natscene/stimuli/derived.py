@@ -12,6 +12,7 @@ from natscene import synth
 from natscene.core.errors import InputError
 from natscene.core.summary import Summary
 from natscene.io.options import ReadOptions
+from natscene.spectral.estimate import spectrum
 from natscene.stimuli.drawing import (
     ALPHA_TOLERANCE,
     Order,
@@ -92,6 +93,7 @@ class _Pilot:
     reach: Reach
     contrast: float
     label: Label
+    source_alpha: float
 
 
 class _Batch:
@@ -144,12 +146,14 @@ class _Batch:
             reach, summary = drawn.reach(), drawn.luminance.summary
         except InputError as error:
             return InputError(str(error))  # Its traceback would keep the pixels alive.
-        label = Label({"alpha": ALPHA_TOLERANCE})
-        if self.generator == "like":
+        if self.generator == "scramble":
+            alpha, label = spectrum(image).alpha, Label({"alpha": ALPHA_TOLERANCE})
+        else:
             wanted = Statistics.of(image)
+            alpha = wanted.alpha
             names = LIKE_TOLERANCES if self.options["strict"] else ()
             label = Label(LIKE_TOLERANCES, {name: getattr(wanted, name) for name in names})
-        return _Pilot(index, key, image.summary, reach, summary.sd / summary.mean, label)
+        return _Pilot(index, key, image.summary, reach, summary.sd / summary.mean, label, alpha)
 
     def _shared_levels(self, pilots: list[_Pilot]) -> tuple[float, float | None]:
         margin = _MARGINS[self.generator]
@@ -183,4 +187,4 @@ class _Batch:
             raise
         except InputError as error:
             return InputError(str(error))
-        return entry | {"source": self.inputs.name(pilot.index)}
+        return entry | {"source": self.inputs.name(pilot.index), "source_alpha": pilot.source_alpha}

@@ -11,12 +11,14 @@ import numpy as np
 
 from natscene.colour import parse_encoding
 from natscene.core.errors import InputError
+from natscene.core.summary import summarise
 from natscene.image import Image
 from natscene.io.reading import read
 from natscene.io.writing import write
 from natscene.multiscale.estimate import multiscaling
 from natscene.spectral.estimate import spectrum
 from natscene.synth.layers import luminance_with_gaps
+from natscene.synth.levels import Levels, Reach, choose_levels
 
 FORMATS = ("png", "tif", "npy")
 _SCALING = ("beta", "tau2", "d_inf")
@@ -76,8 +78,7 @@ def save(path: Path, pixels: np.ndarray, label: Label, saving: Saving) -> dict[s
     if clipped and not saving.clip:
         raise MislabelledError(
             f"{path.name} spans {np.nanmin(pixels):.3g} to {np.nanmax(pixels):.3g}, so "
-            f"{100 * clipped:.2g}% of its pixels would clip. Use a lower contrast or mean, leave "
-            "them to be chosen, or allow clipping with --clip"
+            f"{100 * clipped:.3g}% of its pixels would clip. {_how_to_fit(pixels)}"
         )
     pixels = _for_format(pixels, saving.format)
     write(path, pixels, encoding=saving.encoding, bits=saving.bits, clip=saving.clip)
@@ -100,6 +101,18 @@ def save(path: Path, pixels: np.ndarray, label: Label, saving: Saving) -> dict[s
 def _clipped_share(pixels: np.ndarray) -> float:
     outside = (pixels < 0) | (pixels > 1)
     return float(np.mean(outside.any(axis=2) if pixels.ndim == 3 else outside))
+
+
+def _how_to_fit(pixels: np.ndarray) -> str:
+    summary = summarise(luminance_with_gaps(pixels))
+    if summary.mean >= 1:
+        return "In a PNG the mean runs from 0 (black) to 1 (white), whatever its bits"
+    advice = "Use a lower contrast or mean, leave them to be chosen, or allow clipping with --clip"
+    if pixels.ndim == 3 and pixels.shape[2] > 2:  # Colours clip sooner than their luminance.
+        return advice
+    highest = Levels(summary.mean, math.inf)
+    fitting = choose_levels(Reach.of(summary), mean=summary.mean, preferred=highest).rms_contrast
+    return f"At this mean it fits up to a contrast of {math.floor(1e3 * fitting) / 1e3}. {advice}"
 
 
 def _for_format(pixels: np.ndarray, file_format: str) -> np.ndarray:
@@ -131,7 +144,7 @@ def _measure(image: Image, label: Label, names: set[str]) -> dict[str, Any]:
 
 def _advice(saving: Saving, clipped: float) -> str:
     if clipped:
-        return f"Use a lower contrast: {100 * clipped:.2g}% of its pixels clip"
+        return f"Use a lower contrast: {100 * clipped:.3g}% of its pixels clip"
     if saving.format != "png":
         return "No format can hold it with these settings"
     if saving.bits == 8:

@@ -127,8 +127,8 @@ class DistributionTest(Result):
             self.f, self.predicted_histogram, self.error, color=COLOURS[1], lw=1, label=label
         )
         ax.set(xscale="log", xlabel=r"$f = \epsilon / \epsilon^\infty$")
-        ax.set(ylabel="share of windows per half octave", ylim=(0, None))
-        ax.legend(fontsize="small")
+        ax.set(ylabel="share of windows per half octave", ylim=(0, 1.25 * ax.get_ylim()[1]))
+        ax.legend(fontsize="small", loc="upper left", frameon=False)
         return ax
 
 

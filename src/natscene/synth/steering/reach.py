@@ -36,7 +36,10 @@ class Region(NamedTuple):
         return 2 - most_tau2 / (1 - betas) ** 2, 2 - self.least_tau2 / (1 - betas) ** 2
 
     def nearest(self, target: Statistics) -> Statistics:
-        """Its nearest member in units of the tolerances, with β and D∞ in hundredths."""
+        """Its nearest member in units of the tolerances, with β and D∞ in hundredths.
+
+        Its D∞ is negative only if the target's is.
+        """
         beta, d_inf = np.clip([target.beta, target.d_inf], -50, 50)
         low, high = self.dimensions(_BETAS)
         dimensions = np.clip(round(100 * d_inf), np.ceil(100 * low), np.floor(100 * high)) / 100
@@ -44,6 +47,7 @@ class Region(NamedTuple):
             (_BETAS - beta) / INTERMITTENT_TOLERANCES["beta"],
             (dimensions - d_inf) / INTERMITTENT_TOLERANCES["d_inf"],
         )
+        distances[(dimensions < 0) & (d_inf >= 0)] = np.inf
         alpha = round(min(max(target.alpha, self.lowest_alpha), self.highest_alpha), 2)
         best = distances.argmin()
         return Statistics.with_dimension(alpha, _BETAS[best], dimensions[best])
