@@ -160,3 +160,27 @@ def test_a_thumbnail_shows_the_picture_in_its_own_tones():
     (details,) = ns.analyze(stored, encoding="srgb").details()
     shown = np.asarray(Picture.open(io.BytesIO(details.thumbnail)), float)
     np.testing.assert_allclose(shown, stored[::6, ::6], atol=2)
+
+
+def test_every_thins_a_stack_in_memory_as_it_does_one_on_disk():
+    stack = np.array([field(seed) for seed in range(5)])
+    expected = ns.analyze(stack).table[::2].reset_index(drop=True)
+    pd.testing.assert_frame_equal(ns.analyze(stack, every=2).table, expected)
+
+
+def test_a_bad_array_in_a_stream_costs_only_its_own_row():
+    study = ns.analyze(iter([field(0), np.ones(40), field(1)]))
+    assert list(map(bool, study.column("error"))) == [False, True, False]
+
+
+def test_empty_batches_are_refused():
+    with pytest.raises(ns.InputError, match="no images"):
+        ns.analyze([np.ones((0, 40, 40))])
+
+
+def test_a_group_that_mixes_linear_and_decoded_images_is_named(tmp_path):
+    for name in ("mixed/a.png", "mixed/b.npy", "pure/c.npy", "study.sqlite.png"):
+        save(tmp_path / name, 0)
+    study = ns.analyze(tmp_path)
+    assert study.images == 4
+    assert "Some images in mixed were taken as linear" in study.notes[-1]

@@ -54,7 +54,7 @@ def test_a_crash_costs_only_its_own_image_and_a_stray_kill_costs_nothing(tmp_pat
 def test_frames_come_in_order_however_they_are_cut(tmp_path, monkeypatch, threads, every, seconds):
     monkeypatch.setattr(tasks, "TASK_SECONDS", seconds)
     save_stack(folder_of(tmp_path, 12) / "05.tif", 30)
-    expected = [(item.label, corner(item.image)) for item in iter_images(tmp_path, every=every)]
+    expected = [(item.label, corner(item.value)) for item in iter_images(tmp_path, every=every)]
     outcomes = map_images(corner, tmp_path, every=every, executor=threads)
     assert [(each.label, each.value) for each in outcomes] == expected
     assert expected[6:8] == [

@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import natscene as ns
@@ -51,7 +52,8 @@ def test_a_replacement_of_the_same_size_and_time_is_noticed(tmp_path, again):
 
 def test_files_left_out_of_one_run_are_hidden_but_not_lost(tmp_path, again):
     again()
-    assert again(tmp_path / "set/01.npy").images == 1
+    fewer = again(tmp_path / "set/01.npy")
+    assert (fewer.images, "no longer has 3 images" in fewer.notes[0]) == (1, True)
     assert again({"a": tmp_path / "set", "b": tmp_path / "set/00.npy"}).reused == 5
 
 
@@ -74,6 +76,23 @@ def test_arrays_replace_those_of_an_earlier_run(again):
     assert again([field(2)]).images == 1
     with pytest.raises(ns.InputError, match="a later run has changed"):
         list(earlier.details())
+
+
+def test_a_run_on_files_does_not_delete_the_results_of_arrays(tmp_path, again):
+    again([field(0), field(1)])
+    with pytest.raises(ns.InputError, match="results for arrays"):
+        again()
+    assert ns.open_study(tmp_path / "out").images == 2
+
+
+def test_metadata_stays_until_other_metadata_is_given(tmp_path):
+    def last_column(name=None):
+        sheet = name and pd.DataFrame({"file": ["00.npy"], name: [1]})
+        study = ns.analyze(folder_of(tmp_path / "set", 1), out=tmp_path, metadata=sheet)
+        return study.table.columns[-1], any("Kept the metadata" in note for note in study.notes)
+
+    assert [last_column("old"), last_column()] == [("old", False), ("old", True)]
+    assert last_column("new") == ("new", False)
 
 
 @pytest.mark.parametrize(
@@ -158,6 +177,9 @@ def test_a_file_of_the_users_is_not_overwritten(tmp_path, name):
 def test_a_folder_without_a_study_is_refused(tmp_path):
     with pytest.raises(ns.InputError, match="no study"):
         ns.open_study(tmp_path)
+    (tmp_path / "table.csv").write_text("path")
+    with pytest.raises(ns.InputError, match="give the folder"):
+        ns.open_study(tmp_path / "table.csv")
 
 
 @pytest.fixture
@@ -186,9 +208,10 @@ def test_the_format_changes_only_with_its_version(frozen):
     assert tables(schema.create(None)) == tables(schema.open_existing(frozen / "study.sqlite"))
 
 
-def test_a_newer_format_is_refused(frozen):
+@pytest.mark.parametrize(("version", "cause"), [(2, r"version 2.*upgrade"), (0, "damaged")])
+def test_an_unknown_format_is_refused(frozen, version, cause):
     with closing(sqlite3.connect(frozen / "study.sqlite")) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute(f"PRAGMA user_version = {version}")
     for attempt in (ns.open_study, lambda folder: ns.analyze(field(0), out=folder)):
-        with pytest.raises(ns.InputError, match=r"version 2.*upgrade"):
+        with pytest.raises(ns.InputError, match=cause):
             attempt(frozen)

@@ -1,15 +1,21 @@
 """Runs that lose their parent, or a worker of their cluster."""
 
+import multiprocessing
 import os
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 import psutil
 import pytest
 
 import natscene as ns
+from natscene.study.sources import archives
 from tests.study.samples import folder_of
 
 # No __main__ guard, as in a user's script. It says when it has saved ten images, then waits.
@@ -91,3 +97,18 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_table(tmp_path, images, ru
     assert killed.exists()
     assert remote == table(tmp_path / "c", images, calibration=flat_and_fatal_once)
     assert (tmp_path / "b/table.csv").read_bytes() == table(tmp_path / "d", images)[1]
+
+
+def _leave_half_read(archive):
+    global _half_read
+    _half_read = archives.unpacked(archive, "00.npy")
+    return Path(_half_read.__enter__()).exists()
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_pool_leaves_no_copy_of_a_member_that_it_had_half_read(tmp_path, images, monkeypatch):
+    archive = shutil.make_archive(tmp_path / "all", "zip", images)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+        assert pool.submit(_leave_half_read, archive).result()
+    assert not list(tmp_path.glob("natscene-*"))

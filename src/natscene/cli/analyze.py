@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, BadParameter, Option
 
 from natscene.cli import options, terminal
-from natscene.core.text import counted
+from natscene.core.text import counted, listed
 
 if TYPE_CHECKING:
     from natscene.study.result import Study
@@ -13,6 +13,14 @@ if TYPE_CHECKING:
 REPORT_NAME = "report.html"
 _FAILURES_SHOWN = 10
 
+Paths = Annotated[
+    list[str] | None,
+    Argument(metavar="PATH...", help="Files, folders, globs or zips.", show_default=False),
+]
+Group = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=PATH", help="In place of PATH...: a named group. Repeat it for others."),
+]
 Metadata = Annotated[
     str | None, Option(metavar="FILE", help="A CSV or xlsx to join by file name or path.")
 ]
@@ -23,8 +31,10 @@ Report = Annotated[bool, Option("--report/--no-report", help="Also write report.
 
 
 def analyze(
-    paths: options.Paths,
+    paths: Paths = None,
+    *,
     out: options.Out,
+    group: Group = None,
     metadata: Metadata = None,
     crop: options.Crop = None,
     resize: options.Resize = None,
@@ -51,7 +61,8 @@ def analyze(
 ) -> None:
     """Measure many images: table.csv, report.html and study.sqlite. Run it again to resume."""
     arguments = dict(locals())
-    given = options.given(**arguments | dict.fromkeys(["paths", "report", "scheduler"]))
+    given = options.given(**arguments | dict.fromkeys(["paths", "group", "report", "scheduler"]))
+    sources = _sources(paths, group)
     if scheduler is None:
         from natscene.study.running.workers import start_early
 
@@ -61,8 +72,12 @@ def analyze(
     from natscene.study.running.cluster import connect
 
     check_writable([out / REPORT_NAME] if report else [])
-    with connect(scheduler) as executor:
-        study = analysis.analyze(paths, executor=executor, progress=True, **given)
+    try:
+        with connect(scheduler) as executor:
+            study = analysis.analyze(sources, executor=executor, progress=True, **given)
+    except KeyboardInterrupt:
+        terminal.message("Stopped. What was measured is saved, and the same command resumes.")
+        raise
     summarise(study)
     terminal.result(f"Table: {out / analysis.TABLE_NAME}")
     if report and study.failed < study.images:
@@ -73,16 +88,23 @@ def analyze(
     terminal.finish(done=study.images - study.failed, failed=study.failed)
 
 
+def _sources(paths: list[str] | None, groups: list[str] | None) -> list[str] | dict[str, list[str]]:
+    if bool(paths) == bool(groups):
+        raise BadParameter("give either PATH... or --group NAME=PATH")
+    named: dict[str, list[str]] = {}
+    for group in groups or []:
+        name, _, path = group.partition("=")
+        if not (name and path):
+            raise BadParameter(f"--group takes NAME=PATH, not {group!r}")
+        named.setdefault(name, []).append(path)
+    return paths or named
+
+
 def summarise(study: "Study") -> None:
     """Say what failed and what was assumed, then the typical numbers."""
     from statistics import median
 
-    rows = zip(*map(study.column, ("path", "frame", "error")), strict=True)
-    failures = [row for row in rows if row[-1]]
-    for path, frame, error in failures[:_FAILURES_SHOWN]:
-        terminal.message(f"{path}{'' if frame is None else f' (frame {frame})'}: {error}")
-    if len(failures) > _FAILURES_SHOWN:
-        terminal.message(f"The table's error column has {len(failures) - _FAILURES_SHOWN:,} more.")
+    _name_failures(study)
     for note in study.notes:
         terminal.message(note)
     counts = {"failed": study.failed, "kept from an earlier run": study.reused}
@@ -91,3 +113,17 @@ def summarise(study: "Study") -> None:
     for symbol, name in (("α", "alpha"), ("β", "beta")):
         if values := [value for value in study.column(name) if value is not None]:
             terminal.result(f"Median {symbol}: {median(values):.2f}")
+
+
+def _name_failures(study: "Study") -> None:
+    """A line for each cause."""
+    causes: dict[str, list[str]] = {}
+    for path, frame, error in zip(*map(study.column, ("path", "frame", "error")), strict=True):
+        if error:
+            name = path if frame is None else f"{path} (frame {frame})"
+            causes.setdefault(error, []).append(name)
+    for error, names in list(causes.items())[:_FAILURES_SHOWN]:
+        terminal.message(f"{listed(names, most=_FAILURES_SHOWN)}: {error}")
+    if len(causes) > _FAILURES_SHOWN:
+        others = counted(len(causes) - _FAILURES_SHOWN, "other cause")
+        terminal.message(f"The table's error column has {others}.")

@@ -31,7 +31,7 @@ def equate(
     mean: shared.Mean = None,
     rms_contrast: shared.RmsContrast = None,
     saving: "Saving",
-    crop: shared.Crop = None,
+    crop: options.Crop = None,
     reading: "ReadOptions",
 ) -> None:
     """Write copies of images that share their mean, contrast, histogram or spectrum."""
@@ -43,7 +43,7 @@ def equate(
         match=",".join(match or ["mean,contrast"]).lower().replace(" ", "").split(","),
         mean=mean,
         rms_contrast=rms_contrast,
-        crop=shared.parse_size(crop),
+        crop=options.parse_size(crop),
         reading=reading,
         saving=saving,
         progress=shared.shows_progress(),

@@ -22,9 +22,7 @@ _FIGURE = "information_gain.png"
 _RECORD = "information_gain.json"
 _SKIPPED_SHOWN = 10
 
-Crop = Annotated[
-    int | None, Option(metavar="N", min=2, help="Keep the central N x N pixels; else 512.")
-]
+Crop = Annotated[str | None, Option(metavar="SIZE", help="Keep each image's centre; else 512.")]
 Block = Annotated[
     int | None, Option(metavar="N", min=1, help="First average the pixels in N x N blocks.")
 ]

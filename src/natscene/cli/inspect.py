@@ -61,7 +61,7 @@ def inspect(
     from natscene.study.store.records import COLUMNS
 
     check_writable([out] if out else [], inputs=[file])
-    image = prepared(read(file, **_among(given, _READING)), crop=crop, resize=resize)
+    image = prepared(read(file, **_among(given, _READING)), **_among(given, ("crop", "resize")))
     study = analyze([image], **_among(given, _SPECTRAL + _MULTISCALE))
     row: dict[str, Any] = {name: study.column(name)[0] for name in COLUMNS}
     row |= {"path": str(file), "frame": frame}

@@ -1,5 +1,6 @@
 """Options that several commands share, under the library's names. Each defaults to None."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -37,10 +38,10 @@ MaxPixels = Annotated[
     int | None, _option(_READING, "N", "Largest image to accept; else 300 megapixels.", min=1)
 ]
 Crop = Annotated[
-    int | None, _option(_READING, "N", "Keep the central N x N pixels of each image.", min=2)
+    str | None, _option(_READING, "SIZE", "Keep each image's centre: 256, or HEIGHTxWIDTH.")
 ]
 Resize = Annotated[
-    int | None, _option(_READING, "N", "Then shrink its shorter side to N pixels.", min=2)
+    str | None, _option(_READING, "SIZE", "Then shrink it: the shorter side, or HEIGHTxWIDTH.")
 ]
 
 Band = Annotated[
@@ -86,6 +87,16 @@ def given(**options: Any) -> dict[str, Any]:
     }
 
 
+def parse_size(text: str | None) -> Any:
+    """``512``, or ``480x640`` as ``(height, width)``."""
+    if text is None:
+        return None
+    if not re.fullmatch(r"\d{1,9}([x,]\d{1,9})?", text.lower()):
+        raise typer.BadParameter(f"{text!r} is neither a side like 512 nor HEIGHTxWIDTH")
+    sides = tuple(map(int, re.split("[x,]", text.lower())))
+    return sides if len(sides) == 2 else sides[0]
+
+
 def _name_or_number(text: str) -> str | int | float:
     for kind in (int, float):
         try:
@@ -116,6 +127,8 @@ _PARSERS: dict[str, Any] = {
     "encoding": _name_or_number,
     "channel": _name_or_number,
     "spacing": _spacing,
+    "crop": parse_size,
+    "resize": parse_size,
     "window": lambda name: None if name.lower() == "none" else name.lower(),
     "weighting": str.lower,
     "variable": str.lower,

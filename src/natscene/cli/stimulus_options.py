@@ -1,14 +1,12 @@
 """Options and closing words that ``synth`` and ``equate`` share."""
 
 import math
-import re
 import sys
 from collections.abc import Callable
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
 from typer import Option
 
 from natscene.cli import options, terminal
@@ -40,23 +38,10 @@ Clip = Annotated[
 Overwrite = Annotated[
     bool, _option(_SAVING, "Delete the set of stimuli that the folder holds.", "--overwrite")
 ]
-Crop = Annotated[
-    str | None, _option(_READING, "Use each input's centre: 256, or HEIGHTxWIDTH.", metavar="SIZE")
-]
 InputEncoding = Annotated[
     str | None,
     _option(_READING, "srgb, linear or a gamma, whatever the inputs declare.", metavar="NAME"),
 ]
-
-
-def parse_size(text: str | None) -> Any:
-    """``512``, or ``480x640`` as ``(height, width)``."""
-    if text is None:
-        return None
-    if not re.fullmatch(r"\d{1,9}([x,]\d{1,9})?", text.lower()):
-        raise typer.BadParameter(f"{text!r} is neither a side like 512 nor HEIGHTxWIDTH")
-    sides = tuple(map(int, re.split("[x,]", text.lower())))
-    return sides if len(sides) == 2 else sides[0]
 
 
 def _saving(
@@ -125,7 +110,7 @@ def conclude(manifest: "Manifest") -> None:
     names = ("mean", "rms_contrast", "alpha", "beta", "tau2", "d_inf")
     rows = [(name, _span([entry["measured"][name] for entry in manifest.files])) for name in names]
     rows.append(
-        ("clipped", f"at most {100 * manifest.clipped:.2g}%" if manifest.clipped else "none")
+        ("clipped", f"at most {100 * manifest.clipped:.3g}%" if manifest.clipped else "none")
     )
     terminal.table((f"  {name}", span) for name, span in rows)
     terminal.finish(done=len(manifest.files), failed=len(manifest.failures))

@@ -8,7 +8,8 @@ from typer import Option
 
 from natscene.cli import options
 from natscene.cli import stimulus_options as shared
-from natscene.cli.stimulus_options import Mean, RmsContrast, parse_size
+from natscene.cli.options import parse_size
+from natscene.cli.stimulus_options import Mean, RmsContrast
 
 if TYPE_CHECKING:
     from natscene.io.options import ReadOptions
@@ -85,7 +86,9 @@ def intermittent(
     shape: Shape = "512",
     alpha: Alpha = 2.0,
     beta: Beta = 0.4,
-    d_inf: DInf = 1.0,
+    d_inf: Annotated[
+        float, Option(help="D∞ as measured: under 2, and negative in some photographs.")
+    ] = 1.0,
     count: Count = 1,
     seed: Seed = None,
     mean: Mean = None,
@@ -120,7 +123,7 @@ def like(
         float | None, Option(help="SD / mean; else each input's.", rich_help_panel="Levels")
     ] = None,
     saving: "Saving",
-    crop: shared.Crop = None,
+    crop: options.Crop = None,
     reading: "ReadOptions",
 ) -> None:
     """New textures with each photograph's α, β, τ₂ and contrast."""
@@ -143,7 +146,7 @@ def scramble(
     mean: Mean = None,
     rms_contrast: RmsContrast = None,
     saving: "Saving",
-    crop: shared.Crop = None,
+    crop: options.Crop = None,
     reading: "ReadOptions",
 ) -> None:
     """Phase-scrambled images, without the streaks that borders leave."""

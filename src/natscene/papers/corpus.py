@@ -63,7 +63,7 @@ class Corpus:
     def first_image(self) -> Image:
         loaded = iter_images(self.listing, reading=ReadOptions(encoding=self.options["encoding"]))
         failed = {label for label, _ in self.failures}
-        return next(o.image for o in loaded if o.image is not None and o.label not in failed)
+        return next(o.value for o in loaded if o.value is not None and o.label not in failed)
 
 
 def _measure(image: Image) -> tuple[int, Multiscaling, Multiscaling]:

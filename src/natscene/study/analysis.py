@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import natscene
-from natscene.core.text import printable
+from natscene.core.errors import InputError
+from natscene.core.text import counted, printable
 from natscene.io.limits import MAX_PIXELS
 from natscene.io.options import ReadOptions
 from natscene.multiscale.options import check_orders, check_scales
@@ -21,7 +22,7 @@ from natscene.study.settings import Settings
 from natscene.study.sources import Listing, Sources, list_sources
 from natscene.study.sources.search import STORE_NAME
 from natscene.study.store.reading import Stored
-from natscene.study.store.writing import Store, open_store
+from natscene.study.store.writing import Store, open_store, read_facts
 from natscene.study.versions import library_versions
 
 TABLE_NAME = "table.csv"
@@ -72,6 +73,7 @@ def analyze(
         changed or unfinished. With None, nothing is kept on disk.
     metadata
         A CSV or xlsx file or a DataFrame, joined to the table by file name or relative path.
+        By default, that of an earlier run in ``out``.
     crop, resize
         Keep the central square of this side, then shrink by area means until the shorter side is
         this long. Either may be ``(height, width)``.
@@ -100,7 +102,8 @@ def analyze(
     ------
     InputError
         If there is no image, an option is impossible, or ``out`` is in use, holds a study with
-        other settings, or holds a table.csv that natscene did not write.
+        other settings or of arrays that would be lost, or holds a table.csv that natscene did
+        not write.
     """
     reading = ReadOptions(
         encoding=encoding,
@@ -125,7 +128,7 @@ def analyze(
     )
     job = Job(steps(settings), reading, settings.every)
     with open_runner(job, workers=workers, executor=executor) as runner:
-        listing = list_sources(sources, reading=reading, channel_axis=channel_axis)
+        listing = list_sources(sources, reading=reading, channel_axis=channel_axis, every=every)
         return _run(runner, listing, settings, out=out, metadata=metadata, progress=progress)
 
 
@@ -143,20 +146,40 @@ def _run(
     path = None if out is None else _store_path(out, metadata)
     with open_store(path) as store:
         store.adopt(described)
-        root = listing.root and printable(listing.root)
-        store.describe(root=root, notes=listing.notes, metadata=sheet, versions=library_versions())
         last_reused = store.last_id()
-        _fill(store, runner, listing, progress=progress)
+        _fill(store, runner, listing, _plan(store, listing, sheet), progress=progress)
         study = load_study(Stored(path or store.database), last_reused=last_reused)
         if path:
             study.to_csv(path.with_name(TABLE_NAME))
     return study
 
 
-def _fill(store: Store, runner: Runner, listing: Listing, *, progress: bool) -> None:
+def _plan(store: Store, listing: Listing, sheet: str | None) -> list[Part]:
+    """Make ``listing`` the study's inputs, and give the parts of its files that are not done."""
+    if listing.total == len(listing.files) and store.has_arrays():
+        raise InputError(
+            "the folder holds results for arrays, which a run on files alone would delete; "
+            "give the arrays again, or use another folder"
+        )
+    notes = list(listing.notes)
+    if left := store.count_left_out(listing.files):
+        notes.append(
+            f"The table no longer has {counted(left, 'image')} of the earlier run, "
+            "whose files are gone or were not among the paths this time."
+        )
+    if sheet is None and (sheet := read_facts(store.database).get("metadata")):
+        notes.append("Kept the metadata of the earlier run; giving other metadata replaces it.")
     pending = store.plan(listing.files)
-    store.describe(finished=False)
+    root = listing.root and printable(listing.root)
+    versions = library_versions()
+    store.describe(root=root, notes=notes, metadata=sheet, versions=versions, finished=False)
     store.commit()
+    return pending
+
+
+def _fill(
+    store: Store, runner: Runner, listing: Listing, pending: list[Part], *, progress: bool
+) -> None:
     total = listing.total and listing.total - len(listing.files) + len(pending)
     parts = itertools.chain(map(store.begin, pending), map(Part, listing.arrays))
     try:

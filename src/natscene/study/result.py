@@ -12,8 +12,9 @@ import numpy as np
 from natscene.core.errors import InputError
 from natscene.core.plotting import COLOURS, axes_or_new, literal
 from natscene.core.results import Result
-from natscene.core.text import counted
+from natscene.core.text import counted, listed
 from natscene.study.outputs import AnyPath, frame_rows, write_csv
+from natscene.study.sources.listing import UNGROUPED
 from natscene.study.sources.search import STORE_NAME
 from natscene.study.store.reading import Stored
 from natscene.study.store.records import COLUMNS, TEXT_COLUMNS, WHOLE_COLUMNS, Details
@@ -89,6 +90,7 @@ class Study(Result):
             *([] if self._facts["finished"] else [unfinished]),
             *self._facts["notes"],
             *self._encoding_notes(),
+            *self._mixture_notes(),
             *(self._joined[1] if self._facts["metadata"] else []),
         ]
 
@@ -226,6 +228,17 @@ class Study(Result):
         )
         return [sentence] if parts else []
 
+    def _mixture_notes(self) -> list[str]:
+        pairs = set(zip(self.column("group"), self.column("encoding"), strict=True))
+        decoded = {group for group, encoding in pairs if encoding not in ("", "linear")}
+        mixed = sorted(group for group in decoded if (group, "linear") in pairs)
+        where = "" if mixed == [UNGROUPED] else f" in {listed(mixed)}"
+        sentence = (
+            f"Some images{where} were taken as linear and others were decoded, which changes "
+            "contrast; see the column encoding."
+        )
+        return [sentence] if mixed else []
+
 
 def _typed(name: str, values: list[Any]) -> Any:
     import pandas as pd
@@ -244,6 +257,8 @@ def open_study(directory: AnyPath) -> Study:
         If there is no study there, or its format is newer than this version of natscene knows.
     """
     given = Path(directory).expanduser()
+    if given.is_file() and given.suffix != Path(STORE_NAME).suffix:
+        raise InputError(f"{directory} is not a study: give the folder that holds {STORE_NAME}")
     path = given if given.is_file() else given / STORE_NAME
     if not path.is_file():
         raise InputError(f"no study in {directory}: {STORE_NAME} is not found there")

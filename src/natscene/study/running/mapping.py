@@ -31,14 +31,6 @@ class Outcome(Generic[Value]):
         return self.name if self.frame is None else f"{self.name} (frame {self.frame})"
 
 
-class Loaded(Outcome["Image"]):
-    """An outcome whose value is the image itself."""
-
-    @property
-    def image(self) -> "Image | None":
-        return self.value
-
-
 def map_images(
     function: Callable[["Image"], Value],
     sources: Sources,
@@ -56,7 +48,7 @@ def map_images(
     ``error``.
     """
     job = Job((function,), reading or ReadOptions(), check_count("every", every))
-    listing = list_sources(sources, reading=reading, channel_axis=channel_axis)
+    listing = list_sources(sources, reading=reading, channel_axis=channel_axis, every=every)
     with (
         open_runner(job, workers=workers, executor=executor) as runner,
         progress_bar("Measuring", listing.total, shown=progress) as advance,
@@ -73,9 +65,9 @@ def iter_images(
     reading: ReadOptions | None = None,
     channel_axis: int | None = None,
     every: int = 1,
-) -> Iterator[Loaded]:
+) -> Iterator[Outcome["Image"]]:
     """Each image, read one at a time in this process."""
     job = Job((), reading or ReadOptions(), check_count("every", every))
-    for source in list_sources(sources, reading=reading, channel_axis=channel_axis):
+    for source in list_sources(sources, reading=reading, channel_axis=channel_axis, every=every):
         for answer in answers(job, Part(source), open_frames(source, job.reading)):
-            yield Loaded(source.name, source.group, answer.frame, answer.value, answer.error)
+            yield Outcome(source.name, source.group, answer.frame, answer.value, answer.error)

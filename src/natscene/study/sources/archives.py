@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from multiprocessing.util import Finalize
 from pathlib import Path
 
 from natscene.core.errors import InputError
@@ -53,6 +54,8 @@ def unpacked(path: str, member: str) -> Iterator[str]:
     status = Path(path).stat()
     suffix = "." + member.rpartition(".")[2]
     descriptor, copy = tempfile.mkstemp(suffix, "natscene-")
+    # A pool's process may end with a video half read, and it runs no other kind of exit handler.
+    remove = Finalize(None, Path(copy).unlink, kwargs={"missing_ok": True}, exitpriority=0)
     try:
         with os.fdopen(descriptor, "wb") as target, _naming_damage():
             archive = _indexed(path, status.st_size, status.st_ctime_ns, os.getpid())
@@ -60,7 +63,7 @@ def unpacked(path: str, member: str) -> Iterator[str]:
                 shutil.copyfileobj(packed, target, 1 << 20)
         yield copy
     finally:
-        Path(copy).unlink(missing_ok=True)
+        remove()
 
 
 @lru_cache(maxsize=4)

@@ -57,13 +57,18 @@ def is_array(item: object) -> bool:
     return len(getattr(item, "shape", ())) >= 2
 
 
-def split_batches(items: Iterable[Any], channel_axis: int | None, *, lent: bool) -> Iterator[Array]:
-    """One `Array` per image. What is only ``lent`` is copied: a generator may refill its buffer."""
+def split_batches(
+    items: Iterable[Any], channel_axis: int | None, every: int, *, lent: bool
+) -> Iterator[Array | None]:
+    """One `Array` per image, or None for a frame of a stack that ``every`` passes over.
+
+    What is only ``lent`` is copied: a generator may refill its buffer.
+    """
     stacked = False
     for item in items:
         if isinstance(item, Stack):
             item, stacked = item.values, True
-        if not is_array(item):
+        if not getattr(item, "shape", ()):
             raise InputError(
                 f"expected paths, or arrays of at least two dimensions, not {type(item).__name__}"
             )
@@ -72,11 +77,11 @@ def split_batches(items: Iterable[Any], channel_axis: int | None, *, lent: bool)
             stacked = True
             # A batch's first axis counts its images, so an axis means the same with or without it.
             axis = None if axis is None else {1: 0, 3: 2}.get(axis, axis)
-            images = (item[index] for index in range(item.shape[0]))
+            images = (None if at % every else item[at] for at in range(item.shape[0]))
         else:
             images = (only for only in [item])
         for image in images:
-            yield Array(_kept(image) if lent else image, axis)
+            yield None if image is None else Array(_kept(image) if lent else image, axis)
 
 
 def _is_batch(shape: tuple[int, ...], channel_axis: int | None, *, stacked: bool) -> bool:

@@ -4,6 +4,7 @@ import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -54,12 +55,17 @@ def list_sources(
     *,
     reading: ReadOptions | None = None,
     channel_axis: int | None = None,
+    every: int = 1,
     exclude: AnyPath | None = None,
 ) -> Listing:
-    """Find the files of ``sources``, without entering the folder ``exclude`` from above."""
+    """Find the files of ``sources``, without entering the folder ``exclude`` from above.
+
+    ``every`` thins the stacks that are in memory; a file's frames are known only to its reader.
+    """
     if isinstance(sources, Listing):
         return sources
-    if channel_axis is not None and channel_axis not in range(-3, 4):
+    is_axis = isinstance(channel_axis, Integral) and channel_axis in range(-3, 4)
+    if not (channel_axis is None or is_axis):
         raise InputError(f"channel_axis must be an axis, such as -1 or 1, not {channel_axis!r}")
     search = Search((reading or ReadOptions()).max_pixels)
     search.exclude = None if exclude is None else os.path.realpath(exclude)
@@ -79,7 +85,7 @@ def list_sources(
     is_rooted = len({root.anchor for root in search.roots}) == 1
     root = Path(os.path.commonpath(search.roots)) if is_rooted else None
     named = _named(found, root)
-    in_memory: Iterable[Source] = _array_sources(streams, channel_axis)
+    in_memory: Iterable[Source] = _array_sources(streams, channel_axis, every)
     total = None
     if all(isinstance(stream, list) for _, stream in streams):
         in_memory = list(in_memory)
@@ -124,7 +130,7 @@ def _flattened(items: Iterable[Any]) -> Iterator[Any]:
 
 def _require_some(by_path: dict[str, list[File]], group: str | None, search: Search) -> None:
     """Refuse a set in which there is nothing even to try."""
-    within = "" if group is None else f" for the group {group!r}"
+    within = _within(group)
     if not by_path:
         raise InputError(f"no images were given{within}")
     files = [file for files in by_path.values() for file in files]
@@ -134,6 +140,10 @@ def _require_some(by_path: dict[str, list[File]], group: str | None, search: Sea
     if all(file.error and not os.path.lexists(file.path) for file in files):
         given = next(path for path, files in by_path.items() if files)
         raise InputError(f"{printable(given)}: {files[0].error}")
+
+
+def _within(group: str | None) -> str:
+    return "" if group is None else f" for the group {group!r}"
 
 
 def _named(found: dict[tuple[str, str | None], File], root: Path | None) -> list[Source]:
@@ -150,13 +160,17 @@ def _relative(location: str, root: Path | None) -> str:
 
 
 def _array_sources(
-    streams: Sequence[tuple[str | None, Iterable[Any]]], channel_axis: int | None
+    streams: Sequence[tuple[str | None, Iterable[Any]]], channel_axis: int | None, every: int
 ) -> Iterator[Source]:
     for group, stream in streams:
         prefix = "" if group is None else f"{group}/"
-        arrays = split_batches(_flattened(stream), channel_axis, lent=not isinstance(stream, list))
+        lent, index = not isinstance(stream, list), None
+        arrays = split_batches(_flattened(stream), channel_axis, every, lent=lent)
         for index, array in enumerate(arrays):
-            yield Source(f"{prefix}array_{index:06}", group or UNGROUPED, array)
+            if array:
+                yield Source(f"{prefix}array_{index:06}", group or UNGROUPED, array)
+        if index is None:
+            raise InputError(f"no images were given{_within(group)}: the batches are empty")
 
 
 def _notes(search: Search, empty: list[str], root: Path | None) -> list[str]:

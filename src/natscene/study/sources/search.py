@@ -114,13 +114,13 @@ class Search:
     def _images(self, folder: AnyPath, entries: list[Entry]) -> Iterator[File]:
         results = results_in(folder)
         for entry in entries:
-            if _is_folder(entry) or entry.name.startswith(STORE_NAME) or _is_loop(entry):
+            if _is_folder(entry) or _is_loop(entry):
                 continue
             if results and entry.is_file() and (entry.name, entry.stat().st_size) in results:
                 continue
             if is_image_name(entry.name) or archives.is_zip_name(entry.name):
                 yield from self._file(entry.path)
-            else:
+            elif not entry.name.startswith(STORE_NAME):
                 self.others.add(entry.path)
 
     def _file(self, path: str) -> Iterator[File]:

@@ -110,3 +110,5 @@ def _check_format(database: sqlite3.Connection, path: Path | None) -> None:
             f"{path} has format version {version}, which is newer than the version "
             f"{FORMAT_VERSION} that this natscene knows; upgrade natscene"
         )
+    if version < 1:
+        raise InputError(f"{path} is damaged: there is no format version {version}")

@@ -29,6 +29,10 @@ SELECT file, member, id, stamp, sample, coalesce(
     (SELECT min("index") FROM images WHERE source = sources.id AND retry), next_index
 ) FROM sources
 """
+_LISTED_FILES = """
+SELECT file, member FROM listing JOIN images USING (source) JOIN sources ON source = sources.id
+WHERE file IS NOT NULL
+"""
 
 Key = tuple[bytes, bytes | None]
 
@@ -63,6 +67,16 @@ class Store:
                 raise InputError(_settings_differ(earlier, settings))
             self.database.execute("DELETE FROM sources")
         self.describe(settings=settings, id=facts.get("id", os.urandom(8).hex()))
+
+    def has_arrays(self) -> bool:
+        """Whether there are results that no file could give again."""
+        query = "SELECT 1 FROM sources JOIN images ON source = sources.id WHERE file IS NULL"
+        return bool(self.database.execute(f"{query} AND error = ''").fetchone())
+
+    def count_left_out(self, sources: list[Source]) -> int:
+        """How many of the table's images come from files other than ``sources``."""
+        kept = {_key(_file_of(source)) for source in sources}
+        return sum(key not in kept for key in self.database.execute(_LISTED_FILES))
 
     def plan(self, sources: list[Source]) -> list[Part]:
         """Make ``sources`` the study's files, and give the parts of them that are not yet done."""
