@@ -74,8 +74,8 @@ def _centred_sums(
 
 
 def _merge(parts: list[Summary]) -> Summary:
-    if not parts:
-        return Summary()
+    if len(parts) < 2:
+        return parts[0] if parts else Summary()
     count = sum(part.count for part in parts)
     mean = sum(part.mean * (part.count / count) for part in parts)
     spreads = (math.hypot(p.sd, p.mean - mean) * math.sqrt(p.count / count) for p in parts)

@@ -53,8 +53,8 @@ def strips(length: int, size: int) -> list[slice]:
 
 def map_threads(function: Callable[[Piece], Outcome], pieces: Sequence[Piece]) -> list[Outcome]:
     """``[function(piece) for piece in pieces]`` on all threads. Nested calls run serially."""
-    helpers = min(thread_count(), len(pieces)) - 1
-    if helpers < 1:
+    helpers = min(thread_count(), len(pieces)) - 1 if len(pieces) > 1 else 0
+    if not helpers:
         return [function(piece) for piece in pieces]
     outcomes: dict[int, Outcome] = {}
     pending = iter(range(len(pieces)))
