@@ -102,7 +102,7 @@ def spectrum_findings(profiles: Mapping[str, "Profile"]) -> list[str]:
     ends = dict.fromkeys(f"{frequency:.2g}" for frequency in curves[a].x[inside][[0, -1]])
     relative = ", relative to the mean," * profiles[a].is_relative
     return [
-        f"The mean spectra part: “{a}” has up to {factor:,.{2 * int(factor < 100)}f} times "
+        f"The mean spectra part: “{a}” has up to {factor:.3g} times "
         f"the power of “{b}”{relative} at {' to '.join(ends)} cycles per {profiles[a].unit}, "
         "where their 95% bands do not overlap."
     ]
