@@ -41,9 +41,9 @@ def cascades():
 
 
 def stored_forms(field):
-    """A field as floats, and in 8 bits at three contrasts, read as linear and as sRGB."""
+    """A field as floats, and in 8 bits at four contrasts, read as linear and as sRGB."""
     yield field
-    for contrast in (0.02, 0.1, 0.3):
+    for contrast in (0.02, 0.1, 0.3, 1):
         levels = np.clip(np.round(128 + 1280 * contrast * (field - 1)), 0, 255).astype(np.uint8)
         yield levels
         yield ns.Image.from_array(levels, encoding="srgb")

@@ -67,10 +67,11 @@ def numpy_mean_spectrum(images, cycles):
         logs, power = np.log(plane + 1e-300), plane[inside]
         sums = sums + np.array([plane, logs, logs * logs])
         radial = np.bincount(rings, plane.ravel()) / counts
-        alpha = -np.polyfit(np.log(k), np.log(radial[k]), 1, w=k**-0.5)[0]
+        fit = np.polyfit(np.log(k), np.log(radial[k]), 1, w=k**-0.5, full=True)[:2]
         contrasts = image.std() / image.mean(), power @ weight, power @ (weight * f * f)
+        contrasts += (logs[inside] @ weight,)
         by_sector = plain.sector_alphas(power[cell], f[cell], ring[cell], sector, area)
-        rows.append((radial, alpha, contrasts, by_sector, np.bincount(sector, area * power[cell])))
+        rows.append((radial, fit, contrasts, by_sector, np.bincount(sector, area * power[cell])))
     return sums / len(images), rows
 
 

@@ -62,3 +62,17 @@ def test_a_labelled_colour_array_brings_its_grid():
     image = ns.Image.from_array(stored, channel_axis=0)
     np.testing.assert_allclose(image, GREY)
     assert image.spacing == (2000, 500)
+
+
+@pytest.mark.parametrize("attribute", ["_FillValue", "missing_value", "nodata"])
+def test_a_data_array_s_declared_no_data_value_is_missing(attribute):
+    values = np.arange(12, dtype=np.int16).reshape(3, 4)
+    values[0, 1] = -9999
+    field = xr.DataArray(values, dims=("y", "x"), attrs={attribute: np.int16(-9999)})
+    np.testing.assert_array_equal(ns.Image(field), np.where(values < 0, np.nan, values))
+
+
+@pytest.mark.parametrize("options", [{"pixels_per_degree": "60"}, {"spacing": 2, "unit": 3}])
+def test_geometry_of_the_wrong_type_is_refused(options):
+    with pytest.raises(ns.InputError, match="must be"):
+        ns.Image(np.eye(4), **options)

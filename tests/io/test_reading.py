@@ -14,7 +14,7 @@ import natscene as ns
 from natscene.io.formats import is_image_name
 from natscene.io.limits import TooManyPixels
 from natscene.io.options import ReadOptions
-from natscene.io.reading import frame_loaders, read_colour, read_frames
+from natscene.io.reading import frame_loaders, read_colour
 from tests.reference import pictures as ref
 
 
@@ -42,18 +42,16 @@ def test_options_reach_the_image(saved):
     assert (image.spacing, image.unit, image.flags) == ((0.02, 0.02), "deg", {"gaps"})
 
 
-def test_frames_are_chosen_counted_and_skipped(tmp_path):
+def test_frames_are_chosen_and_counted(tmp_path):
     stack = np.random.default_rng(0).random((5, 40, 40))
     np.save(path := tmp_path / "a.npy", stack)
     assert np.array_equal(ns.read(path, frame=3), stack[3])
-    found = dict(read_frames(path, ReadOptions(), every=2))
-    assert list(found) == [0, 2, 4]
-    assert np.array_equal(list(found.values()), stack[::2])
+    found = {number: load() for number, load in frame_loaders(path, ReadOptions())}
+    assert list(found) == [0, 1, 2, 3, 4]
+    assert np.array_equal(list(found.values()), stack)
     for frame, cause in [(None, "frame="), (5, "the last is 4"), (-1, "from 0"), (1.5, "whole")]:
         with pytest.raises(ns.InputError, match=cause):
             ns.read(path, frame=frame)
-    with pytest.raises(ns.InputError, match="every"):
-        next(read_frames(path, ReadOptions(), every=0))
 
 
 def test_a_frame_that_fails_leaves_the_others(tmp_path):
@@ -166,7 +164,8 @@ def test_every_variant_has_its_expected_outcome(data):
     with np.load(data / "formats/expected.npz") as luminance:
         for name, expected in outcomes.items():
             try:
-                frames = list(read_frames(data / "formats/variants" / name, ReadOptions()))
+                loaders = frame_loaders(data / "formats/variants" / name, ReadOptions())
+                frames = [(number, load()) for number, load in loaders]
             except ns.InputError:
                 refused.add(name)
                 continue
@@ -181,3 +180,8 @@ def test_the_satellite_field_brings_its_spacing(data):
     image = ns.read(data / "fields/toa_brightness_stereographic.nc", unit="km")
     assert image.spacing == pytest.approx((35.5, 35.48), abs=0.01)
     assert image.valid_fraction == pytest.approx(0.923, abs=0.001)
+
+
+def test_an_array_is_not_a_path():
+    with pytest.raises(ns.InputError, match="expected a path"):
+        ns.read(np.eye(4))

@@ -262,3 +262,13 @@ def test_calibrated_photographs(data):
     )
     assert by_log.beta_ci == pytest.approx((0.35, 0.55), abs=0.02)
     assert by_mean.largest_share == pytest.approx(0.99, abs=0.005)
+
+
+@pytest.mark.parametrize("alpha", [2, 3, 4])
+@pytest.mark.parametrize("encoding", ["linear", "srgb"])
+def test_noise_that_was_clipped_does_not_pass(alpha, encoding):
+    field = gaussian_field((256, 256), alpha, 0)
+    levels = np.clip(np.round(128 + 128 * (field - field.mean()) / field.std()), 0, 255)
+    result = ns.multiscaling(ns.Image.from_array(levels.astype(np.uint8), encoding=encoding))
+    assert result.kurtosis > 3.5
+    assert "gaussian" in result.flags

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -43,8 +44,11 @@ def geometry(
     declared: Grid, spacing: Spacing | None, unit: str | None, pixels_per_degree: float | None
 ) -> tuple[tuple[float, float], str]:
     """``(dy, dx)`` and its unit. What the user gives wins; ``unit`` alone converts."""
+    if not isinstance(unit, str | None):
+        raise InputError(f'unit must be text such as "km", not {unit!r}')
     if pixels_per_degree is not None:
-        if spacing is not None or unit is not None or not 0 < pixels_per_degree < math.inf:
+        is_valid = isinstance(pixels_per_degree, Real) and 0 < pixels_per_degree < math.inf
+        if spacing is not None or unit is not None or not is_valid:
             raise InputError("pixels_per_degree must be positive, and replaces spacing and unit")
         spacing, unit = 1 / pixels_per_degree, "deg"
     if spacing is not None:

@@ -15,6 +15,7 @@ from natscene.image.grid import Grid, is_labelled, labelled_grid
 from natscene.image.orientation import as_stored, upright
 
 ASSUMED = frozenset({"assumed_encoding"})
+_NODATA_ATTRIBUTES = "_FillValue", "missing_value", "nodata"
 _SIGNAL_RANGE = (-0.25, 2.0)
 """A model's output may stray outside [0, 1]; this far out, it is on another scale."""
 
@@ -130,13 +131,17 @@ def array_raster(array: Any, channel_axis: int | None = None, *, mask: Any = Non
         values = np.moveaxis(values, channel_axis, -1)
     else:
         raise InputError(f"channel_axis={channel_axis} does not fit the shape {values.shape}")
+    missing = np.ma.getmaskarray(values).max(axis=2) if np.ma.is_masked(values) else None
     if is_labelled(array):
         banded = None if channel_axis is None else array.dims[channel_axis]
         sides = [name for name in array.dims if name != banded]
         grid, orientation = labelled_grid(array, *sides)
         if is_labelled(mask) and set(mask.dims) == set(sides):
             mask = mask.transpose(*sides)
-    missing = np.ma.getmaskarray(values).max(axis=2) if np.ma.is_masked(values) else None
+        for nodata in map(array.attrs.get, _NODATA_ATTRIBUTES):
+            if isinstance(nodata, Real):
+                absent = _equal_to(values, float(nodata)).all(axis=2)
+                missing = absent if missing is None else missing | absent
     if mask is not None:
         missing = _checked_mask(mask, values.shape[:2]) | (False if missing is None else missing)
     count = values.shape[2]

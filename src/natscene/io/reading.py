@@ -72,6 +72,8 @@ def read(
     InputError
         If the file is missing, damaged, unsupported or ambiguous. The message names the cause.
     """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"expected a path, not {type(path).__name__}; for an array, use ns.Image")
     options = ReadOptions(
         encoding=encoding,
         channel=channel,
@@ -85,17 +87,6 @@ def read(
     )
     with _blaming(path):
         return _image(_one_raster(path, options, frame), options)
-
-
-def read_frames(
-    path: FilePath, options: ReadOptions, *, every: int = 1, name: str | None = None
-) -> Iterator[tuple[int | None, Image]]:
-    """Every ``every``-th frame with its number, None in a file of one image, one at a time."""
-    if not isinstance(every, Integral) or every < 1:
-        raise InputError(f"every must be a whole number from 1, not {every!r}")
-    with closing(frame_loaders(path, options, name=name)) as loaders:
-        for number, load in islice(loaders, 0, None, every):
-            yield number, load()
 
 
 def frame_loaders(

@@ -13,8 +13,9 @@ from natscene.multiscale.flags import raised
 
 GAUSSIAN_KURTOSIS = 3.5
 QUANTISED_STEPS = 3
-_DECODED_NOISE_KURTOSIS = 8
-"""Decoding gives Gaussian grey levels heavier tails, but not this heavy."""
+_ALTERED_NOISE_KURTOSIS = 8
+"""Decoding and a little clipping give Gaussian grey levels heavier tails, but not this heavy."""
+_LEAST_CLIPPED, _MUCH_CLIPPED = 0.01, 0.05
 _DISPLAY_GAMMA = 2.2
 _STRIP_PIXELS = 1 << 18
 
@@ -30,24 +31,30 @@ class Tails:
 
 
 def difference_tails(image: Image, gain: float) -> Tails:
-    """Whether anything but rounding or decoding makes the tails heavier than a Gaussian's."""
+    """Whether anything but rounding, decoding or clipping makes the tails heavier than a Gaussian's."""
     kurtosis, large_difference = _shape_of_differences(image.pixels, gain, image.has_gaps)
     step = math.sqrt(12 * image.rounding_variance) * (image.summary.sd * gain)
     flags = {
-        "gaussian": kurtosis < GAUSSIAN_KURTOSIS or _is_decoded_noise(image, gain, kurtosis),
+        "gaussian": kurtosis < GAUSSIAN_KURTOSIS or _is_altered_noise(image, gain, kurtosis),
         "quantised": large_difference < QUANTISED_STEPS * step,
     }
     return Tails(kurtosis, raised(flags))
 
 
-def _is_decoded_noise(image: Image, gain: float, kurtosis: float) -> bool:
-    """Noise that was saved as a picture is Gaussian in its grey levels, not in its light."""
-    if image.encoding == "linear" or not kurtosis < _DECODED_NOISE_KURTOSIS:
+def _is_altered_noise(image: Image, gain: float, kurtosis: float) -> bool:
+    """Noise that was saved as a picture is Gaussian in its unclipped grey levels, not its light."""
+    if not kurtosis < _ALTERED_NOISE_KURTOSIS and image.saturated_fraction < _MUCH_CLIPPED:
         return False
     stride = math.isqrt(image.pixels.size // _STRIP_PIXELS) or 1
-    light = np.abs(image.pixels[::stride, ::stride] * np.float64(gain)).astype(np.float32)
-    levels = light ** (1 / _DISPLAY_GAMMA)
-    return _shape_of_differences(levels, 1.0, image.has_gaps)[0] < GAUSSIAN_KURTOSIS
+    pixels = image.pixels[::stride, ::stride]
+    clipped = (pixels == image.summary.low) | (pixels == image.summary.high)
+    if image.encoding == "linear" and np.count_nonzero(clipped) < _LEAST_CLIPPED * clipped.size:
+        return False
+    levels = pixels * np.float64(gain)
+    if image.encoding != "linear":
+        levels = np.abs(levels).astype(np.float32) ** (1 / _DISPLAY_GAMMA)
+    levels[clipped] = np.nan
+    return _shape_of_differences(levels, 1.0, gaps=True)[0] < GAUSSIAN_KURTOSIS
 
 
 def _shape_of_differences(pixels: np.ndarray, gain: float, gaps: bool) -> tuple[float, float]:

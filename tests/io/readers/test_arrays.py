@@ -9,7 +9,7 @@ from astropy.io import fits
 
 import natscene as ns
 from natscene.io.options import ReadOptions
-from natscene.io.reading import read_frames
+from natscene.io.reading import frame_loaders
 from tests.reference import pictures as ref
 
 STACK = np.array([ref.GREY * (1 + k) for k in range(5)])
@@ -19,7 +19,7 @@ BATCH_LIGHT = ref.from_srgb(BATCH / 255) @ ref.WEIGHTS
 
 
 def frames(path, **options):
-    return np.array([image for _, image in read_frames(path, ReadOptions(**options))])
+    return np.array([load() for _, load in frame_loaders(path, ReadOptions(**options))])
 
 
 def save_npy(path, array):

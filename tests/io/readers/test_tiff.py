@@ -6,7 +6,7 @@ import tifffile
 
 import natscene as ns
 from natscene.io.options import ReadOptions
-from natscene.io.reading import read_frames
+from natscene.io.reading import frame_loaders
 from tests.reference import pictures as ref
 
 DEEP, PLANE = ref.codes(ref.LIGHT, 16), ref.codes(ref.GREY, 16)
@@ -93,7 +93,7 @@ def test_jpeg_inside_is_flagged(tiff):
 )
 def test_stacks_whole_and_cut(tiff, saved, caplog, options):
     path = tiff(STACK, **options)
-    assert np.array_equal([image for _, image in read_frames(path, ReadOptions())], STACK)
+    assert np.array_equal([load() for _, load in frame_loaders(path, ReadOptions())], STACK)
     caplog.set_level(logging.CRITICAL, "tifffile")  # As its users often do.
     with pytest.raises(ns.InputError, match="truncated"):
         ns.read(saved("cut.tif", path.read_bytes()[:20_000]), frame=0)

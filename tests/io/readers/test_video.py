@@ -4,7 +4,7 @@ import pytest
 
 import natscene as ns
 from natscene.io.options import ReadOptions
-from natscene.io.reading import read_frames
+from natscene.io.reading import frame_loaders
 from tests.reference import pictures as ref
 
 GAINS = np.linspace(1, 0.5, 6)[:, None, None]
@@ -29,7 +29,7 @@ def film(path, frames, *, codec="libx264", layout="yuv420p", turn=None, **tags):
 
 
 def frames(path):
-    return np.array([image for _, image in read_frames(path, ReadOptions())])
+    return np.array([load() for _, load in frame_loaders(path, ReadOptions())])
 
 
 @pytest.mark.parametrize("suffix", ["mp4", "mov", "mkv", "avi", "mts"])

@@ -173,7 +173,7 @@ def _tile_shape(pixels: int, largest_scale: int, is_box: bool) -> tuple[int, int
     least = 32 if pixels <= 160**2 else 64 if pixels <= 640**2 else 128
     side = min(least * math.ceil(largest_scale / least), _LONGEST_IN_TILES)
     if is_box and least == 128 and largest_scale <= 64:  # Boxes are summed along long rows.
-        return 64, 512
+        return 64, 1024
     return side, side
 
 

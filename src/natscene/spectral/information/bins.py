@@ -19,7 +19,7 @@ class Histograms:
     """Counts of ``ln ε`` for some models, with a row for each of the three measures of each."""
 
     def __init__(self, models: int) -> None:
-        self._rows = np.zeros((3 * models, BINS), np.float32)
+        self._rows = np.zeros((3 * models, BINS + 80), np.float32)  # In different cache sets.
         self._counts = np.zeros(BINS, np.float32)
         self._used = np.array([BINS, 0])
 

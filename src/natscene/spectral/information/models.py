@@ -72,13 +72,14 @@ def measure_residues(member: Member, plane: PlaneStatistics, sectors: int) -> Re
         raise InputError("part of the band holds no power, so its logarithm is undefined")
     logs = np.subtract(cell_logs, level, out=np.empty(len(power), np.float32), casting="same_kind")
     power = power * math.exp(-level)
-    counts = {1, sectors, *(family[-1] for family in families)}
+    counts = {sectors, *(family[-1] for family in families)}
     cut = {count: sectors_of(plane.grid, plane.band, count) for count in counts}
     read = {count: cut[count].read(power, logs) for count in counts}
-    histograms = Histograms(MEAN_SPECTRUM)
+    sums, histograms = read[sectors].sums.sum(axis=0, keepdims=True), Histograms(MEAN_SPECTRUM)
 
-    laws = np.concatenate([known.fixed_laws, cut[1].law_sums(np.array([-slope]))])
-    matched = levels(read[1].sums.repeat(len(laws), axis=0), laws, (len(laws),))
+    own_law = sectors_of(plane.grid, plane.band, 1).law_sums(np.array([-slope]))
+    laws = np.concatenate([known.fixed_laws, own_law])
+    matched = levels(sums.repeat(len(laws), axis=0), laws, (len(laws),))
     _add_power_laws(histograms, shells_of(plane.grid, plane.band), logs, -slope, matched)
 
     model = FIRST_ORIENTED
@@ -93,9 +94,7 @@ def measure_residues(member: Member, plane: PlaneStatistics, sectors: int) -> Re
     histograms.add(ORIENTED_ALPHA, cut[sectors], read[sectors].logs, alphas, matched)
 
     steps = np.rint(logs * np.float32(1 / LOG_STEP)).astype(np.int16)
-    return Residues(
-        member, *histograms.trimmed(), steps, level + member.log_unit, read[1].sums, -slope
-    )
+    return Residues(member, *histograms.trimmed(), steps, level + member.log_unit, sums, -slope)
 
 
 def _add_power_laws(
