@@ -31,7 +31,7 @@ class Tails:
 
 
 def difference_tails(image: Image, gain: float) -> Tails:
-    """Whether anything but rounding, decoding or clipping makes the tails heavier than a Gaussian's."""
+    """Whether anything but the way it was stored makes the tails heavier than a Gaussian's."""
     kurtosis, large_difference = _shape_of_differences(image.pixels, gain, image.has_gaps)
     step = math.sqrt(12 * image.rounding_variance) * (image.summary.sd * gain)
     flags = {

@@ -59,7 +59,7 @@ def _count_spans(
 ) -> None:
     bins, counts, used = scratch
     for span in range(len(levels)):
-        start, stop = np.int64(starts[span]), np.int64(starts[span + 1])
+        start, stop = starts[span], starts[span + 1]
         exponent, centre = np.float32(exponents[span]), np.float32(levels[span, anchor])
         low, high = BINS, 0
         for at in range(start, stop, _BLOCK):

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from natscene.core.errors import InputError
+from natscene.core.kernels import bare_kernel
 from natscene.spectral.bands import Band
 from natscene.spectral.cache import geometry_cache
 from natscene.spectral.fits import slope_coefficients
@@ -67,10 +68,10 @@ def measure_residues(member: Member, plane: PlaneStatistics, sectors: int) -> Re
     """The histograms of every model that needs only this image."""
     families = _FAMILIES if sectors in SECTOR_COUNTS else (*_FAMILIES, (sectors,))
     known, (power, cell_logs) = _known(plane.grid, plane.band, families), plane.cell_values
-    level, slope = np.einsum("kc,c->k", known.fit, cell_logs).tolist()
+    logs, steps = np.empty(len(power), np.float32), np.empty(len(power), np.int16)
+    level, slope = _centre(cell_logs, known.fit, logs, steps)
     if math.isnan(level):
         raise InputError("part of the band holds no power, so its logarithm is undefined")
-    logs = np.subtract(cell_logs, level, out=np.empty(len(power), np.float32), casting="same_kind")
     power = power * math.exp(-level)
     counts = {sectors, *(family[-1] for family in families)}
     cut = {count: sectors_of(plane.grid, plane.band, count) for count in counts}
@@ -93,7 +94,6 @@ def measure_residues(member: Member, plane: PlaneStatistics, sectors: int) -> Re
     matched = levels(read[sectors].sums, cut[sectors].law_sums(alphas), (sectors,))
     histograms.add(ORIENTED_ALPHA, cut[sectors], read[sectors].logs, alphas, matched)
 
-    steps = np.rint(logs * np.float32(1 / LOG_STEP)).astype(np.int16)
     return Residues(member, *histograms.trimmed(), steps, level + member.log_unit, sums, -slope)
 
 
@@ -122,3 +122,18 @@ def _known(grid: Grid, band: Band, families: tuple[tuple[int, ...], ...]) -> _Kn
         np.concatenate([whole.law_sums(np.array([alpha])) for alpha in FIXED_ALPHAS]),
         tuple(sectors_of(grid, band, f[-1]).law_sums(np.full(f[-1], 2.0)) for f in families),
     )
+
+
+@bare_kernel
+def _centre(
+    values: np.ndarray, fit: np.ndarray, logs: np.ndarray, steps: np.ndarray
+) -> tuple[float, float]:
+    """The mean and slope of ``values``; what is left after the mean goes to the two outputs."""
+    level, slope = 0.0, 0.0
+    for cell in range(len(values)):
+        level += fit[0, cell] * values[cell]
+        slope += fit[1, cell] * values[cell]
+    for cell in range(len(values)):
+        logs[cell] = values[cell] - level
+        steps[cell] = np.int32(np.rint(logs[cell] * np.float32(1 / LOG_STEP)))
+    return level, slope

@@ -103,7 +103,7 @@ def sectors_of(grid: Grid, band: Band, count: int) -> Sectors:
         cell,
         area.astype(np.float32),
         log_frequency.astype(np.float32),
-        np.searchsorted(sector, np.arange(count + 1)).astype(np.uint64),
+        np.searchsorted(sector, np.arange(count + 1)),
         ring,
         squared.astype(np.float32),
         ring_area,
@@ -122,7 +122,7 @@ def shells_of(grid: Grid, band: Band) -> Shells:
     starts = np.unique(shell[cell], return_index=True)[1]
     area, log_frequency = whole.area[cell], whole.log_frequency[cell]
     sums = [np.add.reduceat(area * weight, starts, dtype=float) for weight in (log_frequency, 1)]
-    starts = np.append(starts, len(cell)).astype(np.uint64)
+    starts = np.append(starts, len(cell))
     return Shells(cell, area, log_frequency, starts, sums[0] / sums[1])
 
 
@@ -150,7 +150,7 @@ def _sum_parts(
     cell, ring, area, squared_frequency = parts
     for sector in range(len(sums)):
         total, whitened, log, size, rings = 0.0, 0.0, 0.0, 0.0, by_ring[sector]
-        for part in range(starts[sector], starts[sector + 1]):
+        for part in range(np.uint64(starts[sector]), np.uint64(starts[sector + 1])):
             amount, own = area[part] * power[cell[part]], logs[cell[part]]
             gathered[part] = own
             rings[ring[part]] += amount

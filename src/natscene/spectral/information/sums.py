@@ -8,6 +8,7 @@ from typing import IO
 import numpy as np
 
 from natscene.core.kernels import kernel
+from natscene.core.threads import map_threads
 from natscene.spectral.grid import Grid
 from natscene.spectral.information import models
 from natscene.spectral.information.bins import BIN_WIDTH, BINS, Histograms
@@ -101,8 +102,8 @@ class GainSums:
 def _entropies(histograms: np.ndarray) -> np.ndarray:
     """In bits, along the last axis: of all subsets together, then without each in turn."""
     total = histograms.sum(axis=0)
-    rest = [_entropy(total - subset) for subset in histograms] if len(histograms) > 1 else []
-    return np.array([_entropy(total), *rest])
+    left_out = [0.0, *histograms] if len(histograms) > 1 else [0.0]
+    return np.array(map_threads(lambda subset: _entropy(total - subset), left_out))
 
 
 def _entropy(counts: np.ndarray) -> np.ndarray:
