@@ -144,19 +144,32 @@ def test_few_images_share_all_cores_and_many_take_one_each():
         assert [counts(1), counts(2), counts(5)] == [{4}, {2}, {1}]
 
 
+def interval(image):
+    start = time.time()
+    time.sleep(0.03)
+    return start, time.time()
+
+
+def test_arrays_too_large_to_share_the_memory_take_turns(monkeypatch):
+    monkeypatch.setattr(memory, "free_memory", lambda: 1000)
+    outcomes = map_images(interval, [field(0, (400, 400))] * 3, workers=2)
+    assert np.all(np.diff(np.ravel(sorted(each.value for each in outcomes))) >= 0)
+
+
 @pytest.mark.parametrize("cost", ["_BYTES_PER_PIXEL", "_PROCESS_BYTES"])
 def test_images_too_large_to_share_the_memory_take_turns(tmp_path, monkeypatch, cost):
     monkeypatch.setattr(memory, cost, memory.free_memory() // (1 if "PROCESS" in cost else 1000))
     save(folder_of(tmp_path, 4) / "huge.npy", 0, (80, 80))
-
-    def interval(image):
-        start = time.time()
-        time.sleep(0.03)
-        return start, time.time()
-
     *fitting, huge = map_images(interval, tmp_path, workers=2, reading=ReadOptions(max_pixels=5000))
     assert np.all(np.diff(np.ravel(sorted(each.value for each in fitting))) >= 0)
     assert "limit of 0.005 megapixels" in huge.error
+
+
+def test_a_worker_left_too_large_by_an_image_is_replaced(tmp_path, monkeypatch):
+    monkeypatch.setattr(memory, "free_memory", lambda: 20_000_000)
+    monkeypatch.setattr(memory, "_PROCESS_BYTES", 1)
+    (outcome,) = map_images(lambda image: os.getpid(), folder_of(tmp_path, 1), workers=2)
+    assert not psutil.pid_exists(outcome.value)
 
 
 def test_the_limit_of_a_container_counts(tmp_path):

@@ -87,7 +87,7 @@ def test_having_nothing_to_read_is_refused_with_its_cause(tmp_path):
         ({}, "empty"),
         ("", "not a path"),
         (7, "not int"),
-        (np.zeros(9), "at least two dimensions"),
+        ([7], "at least two dimensions"),
     ]
     for given, cause in causes:
         with pytest.raises(ns.InputError, match=cause):

@@ -15,7 +15,7 @@ _FAILURES_SHOWN = 10
 
 Paths = Annotated[
     list[str] | None,
-    Argument(metavar="PATH...", help="Files, folders, globs or zips.", show_default=False),
+    Argument(metavar="PATH", help="Files, folders, globs or zips.", show_default=False),
 ]
 Group = Annotated[
     list[str] | None,

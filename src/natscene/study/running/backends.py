@@ -12,6 +12,7 @@ from natscene.core.errors import InputError
 from natscene.core.threads import thread_count
 from natscene.study.running.tasks import Done, Job, Part, run_parts
 from natscene.study.running.workers import WorkerCrashed, Workers, has_idle_workers
+from natscene.study.sources.arrays import PIXEL_BYTES
 from natscene.study.sources.search import File
 
 _START_SECONDS = 0.5
@@ -58,9 +59,10 @@ def _submit_locally(pool: Workers, began: float, job: Job, parts: list[Part]) ->
     contents = [part.source.content for part in parts]
     call = partial(run_parts, job, parts)
     if not any(isinstance(content, File) and not content.error for content in contents):
-        is_large = any(content.size > _SMALL_ARRAY_BYTES for content in contents)
+        largest = max(content.size for content in contents)
+        is_large = largest > _SMALL_ARRAY_BYTES
         if is_large and job.threads < pool.count:
-            return pool.submit_to_thread(call)
+            return pool.submit_to_thread(call, largest // PIXEL_BYTES)
         # Small arrays spend their time in the interpreter, where threads only hinder each other.
         # Processes pay once the job has lasted about as long as they take to start.
         patience = _START_SECONDS / 50 if has_idle_workers() else _START_SECONDS

@@ -23,8 +23,13 @@ class MemoryBudget:
         self._pixels = free // (3 * _BYTES_PER_PIXEL)
         self.share = max(1, self._pixels // processes)
         """The pixels that a worker may decode without asking."""
+        self._kept_bytes = 2 * free // (3 * processes) if processes > 1 else free
         self._reserved = 0
         self._changed = threading.Condition()
+
+    def is_exceeded_by(self, process_id: int) -> bool:
+        """Whether a worker holds more than it may keep between calls."""
+        return psutil.Process(process_id).memory_info().rss > self._kept_bytes
 
     @contextmanager
     def reserved(self, pixels: int) -> Iterator[None]:

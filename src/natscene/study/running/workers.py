@@ -95,8 +95,9 @@ class Workers:
 
         return self._threads.submit(in_turn)
 
-    def submit_to_thread(self, call: Callable[[], Any]) -> Future[Any]:
-        return self._threads.submit(call)
+    def submit_to_thread(self, call: Callable[[], Any], pixels: int) -> Future[Any]:
+        """Run ``call`` in this process, once there is memory for so many pixels."""
+        return self._threads.submit(self.memory.reserved(pixels)(call))
 
     def close(self) -> None:
         """Drop what is waiting and stop what is running."""
@@ -138,6 +139,9 @@ class Workers:
                     held.close()  # Waiting while holding anything could deadlock.
                     held.enter_context(self.memory.reserved(value))
                 kind, value = process.exchange(None)
+            # A large image leaves freed blocks behind, which would crowd out the next one's worker.
+            if self.memory.is_exceeded_by(process.child.pid):
+                process.end()
             return kind, value
 
     def _await_compiler(self, process: _Process, held: ExitStack) -> None:

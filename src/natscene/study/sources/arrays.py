@@ -14,6 +14,7 @@ from natscene.io.options import ReadOptions
 if TYPE_CHECKING:
     from natscene.image import Image
 
+PIXEL_BYTES = 8
 _MOST_CHANNELS = 4
 
 
@@ -27,7 +28,7 @@ class Array:
     @property
     def size(self) -> int:
         """Bytes, at most."""
-        return 8 * math.prod(self.values.shape)
+        return PIXEL_BYTES * math.prod(self.values.shape)
 
     def load(self, reading: ReadOptions) -> "Image":
         from natscene.image import Image, as_image
