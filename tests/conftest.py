@@ -30,11 +30,11 @@ def close_figures():
 @pytest.fixture
 def run(capfd):
     """``run("inspect", path)`` runs the command here and gives its code, out and err."""
-    from natscene.cli.app import main
+    from natscene.cli import app
 
     def run_command(*arguments):
         with pytest.raises(SystemExit) as stopped:
-            main([str(argument) for argument in arguments])
+            app.run([str(argument) for argument in arguments])
         out, err = capfd.readouterr()
         return SimpleNamespace(code=stopped.value.code or 0, out=out, err=err)
 

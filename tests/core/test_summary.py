@@ -25,3 +25,12 @@ def test_missing_pixels_do_not_count():
     summary = summarise(pixels)
     assert summary.count == np.isfinite(pixels).sum()
     assert summary.sd == pytest.approx(np.nanstd(pixels), rel=1e-12)
+
+
+def test_extremes_of_either_sign_and_infinities():
+    pixels = -np.random.default_rng(3).random((90, 90))
+    assert (summarise(pixels).low, summarise(pixels).high) == (pixels.min(), pixels.max())
+    pixels[40, 3], pixels[80, 8] = -0.0, 0.0
+    assert (summarise(pixels).high, summarise(pixels).at_high) == (0, 2)
+    pixels[0, 0], pixels[70, 7] = np.inf, -np.inf
+    assert (summarise(pixels).low, summarise(pixels).high) == (-np.inf, np.inf)

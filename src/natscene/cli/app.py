@@ -1,5 +1,8 @@
 """The ``natscene`` command."""
 
+import atexit
+import gc
+import os
 import sys
 from typing import Annotated
 
@@ -51,7 +54,16 @@ def _start(
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
 
 
-def main(arguments: list[str] | None = None) -> None:
+def main() -> None:
+    """The entry point of a process that runs one command."""
+    # Imports make many objects and no garbage: collecting them is a fifth of a short command.
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin on our cores.
+    run(sys.argv[1:])
+
+
+def run(arguments: list[str]) -> None:
     """Run a command. A user's mistake ends in a message, not a traceback."""
     try:
         with compiling.announced():

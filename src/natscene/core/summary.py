@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from natscene.core.kernels import kernel
+from natscene.core.kernels import bare_kernel, inlined
 from natscene.core.threads import map_threads, strips
 
 _STRIP_PIXELS = 1 << 18
+_CHUNK = 2048
+_INFINITE_BITS = np.float64(np.inf).view(np.int64)
 
 
 @dataclass(frozen=True)
@@ -46,31 +48,49 @@ def summarise(pixels: np.ndarray) -> Summary:
 
 
 def _summarise_strip(values: np.ndarray) -> Summary:
-    low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
-    if math.isnan(low):
+    centre, unit = float(values[0]), 1.0
+    count, first, second, low, high, at_high = _scan(values, centre, 1.0)
+    if count == 0:
         return Summary()
-    centre, reach = low / 2 + high / 2, max(high / 2 - low / 2, 1e-300)
-    count, first, second, at_high = _centred_sums(values, centre, 1 / reach, high)
+    reach = max(high / 2 - low / 2, 1e-300)
+    if math.isnan(centre) or not (low == high or 1e-100 < reach < 1e100):
+        centre, unit = low / 2 + high / 2, reach  # Squares would overflow or vanish.
+        first, second = _scan(values, centre, 1 / unit)[1:3]
     offset = first / count
-    sd = reach * math.sqrt(max(second / count - offset * offset, 0.0))
-    return Summary(count, centre + reach * offset, sd, low, high, at_high)
+    sd = unit * math.sqrt(max(second / count - offset * offset, 0.0))
+    return Summary(count, centre + unit * offset, sd, low, high, at_high)
 
 
-@kernel
-def _centred_sums(
-    values: np.ndarray, centre: float, gain: float, high: float
-) -> tuple[int, float, float, int]:
-    """Sums of the values mapped to [−1, 1], so that squares neither overflow nor cancel."""
-    count, first, second, at_high = 0, 0.0, 0.0, 0
-    for index in range(values.size):
-        value = np.float64(values[index])
-        valid = value == value
-        deviation = (value - centre) * gain if valid else 0.0
-        count += valid
-        first += deviation
-        second += deviation * deviation
-        at_high += value == high
-    return count, first, second, at_high
+@bare_kernel
+def _scan(
+    values: np.ndarray, centre: float, gain: float
+) -> tuple[int, float, float, float, float, int]:
+    """The count, two sums about ``centre``, the extremes, and how many values equal the highest."""
+    count, first, second, low, high, at_high = 0, 0.0, 0.0, np.inf, -np.inf, 0
+    for start in range(0, values.size, _CHUNK):
+        chunk, least, most = values[start : start + _CHUNK], _INFINITE_BITS, ~_INFINITE_BITS
+        for index in range(chunk.size):
+            value = np.float64(chunk[index])
+            valid, rank = value == value, _flipped(np.float64(value).view(np.int64))
+            deviation = (value - centre) * gain if valid else 0.0
+            count += valid
+            first += deviation
+            second += deviation * deviation
+            least = min(least, rank if valid else _INFINITE_BITS)
+            most = max(most, rank if valid else ~_INFINITE_BITS)
+        low = min(low, np.int64(_flipped(least)).view(np.float64))
+        top = np.int64(_flipped(most)).view(np.float64)
+        if top > high:
+            high, at_high = top, 0
+        for index in range(chunk.size if top == high else 0):
+            at_high += chunk[index] == high
+    return count, first, second, low, high, at_high
+
+
+@inlined
+def _flipped(bits: np.int64) -> np.int64:
+    """A float's bits as an integer of the same order, and back: comparing those vectorises."""
+    return bits ^ (bits >> 63 & 0x7FFF_FFFF_FFFF_FFFF)
 
 
 def _merge(parts: list[Summary]) -> Summary:

@@ -187,12 +187,13 @@ class Image:
         """
         if isinstance(self._clipped, float):
             return self._clipped
-        valid = max(self.summary.count, 1)
-        piled = self.summary.at_high if self._has_ceiling() else 0
-        if self._clipped is None:
-            return piled / valid
-        clipped = self._clipped & ~np.isnan(self.pixels) if self.has_gaps else self._clipped
-        return max(piled, int(np.count_nonzero(clipped))) / valid
+        count = 0
+        if self._clipped is not None:
+            clipped = self._clipped & ~np.isnan(self.pixels) if self.has_gaps else self._clipped
+            count = int(np.count_nonzero(clipped))
+        if self.summary.at_high > count and self._has_ceiling():
+            count = self.summary.at_high
+        return count / max(self.summary.count, 1)
 
     def _has_ceiling(self) -> bool:
         summary = self.summary
