@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 import natscene as ns
+from natscene.core.compiling import NOTICE
 from natscene.study.samples import sample_paths
 
 PHOTO = sample_paths()[1]
@@ -83,3 +84,9 @@ def test_messages_name_options_and_not_keywords(run, tmp_path):
     np.save(tmp_path / "frame=1.npy", np.random.default_rng(0).random((5, 64, 64)))
     done = run("inspect", tmp_path / "frame=1.npy")
     assert "frame=1.npy: it has several frames; choose one with --frame," in done.err
+
+
+def test_a_whole_process_prints_only_its_own_messages():
+    command = [sys.executable, "-m", "natscene", "inspect", PHOTO, "--encoding", "srgb"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert done.stderr.replace(NOTICE, "").strip() == ""

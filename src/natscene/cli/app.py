@@ -1,6 +1,5 @@
 """The ``natscene`` command."""
 
-import atexit
 import gc
 import os
 import sys
@@ -58,7 +57,6 @@ def main() -> None:
     """The entry point of a process that runs one command."""
     # Imports make many objects and no garbage: collecting them is a fifth of a short command.
     gc.set_threshold(500_000)
-    atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin on our cores.
     run(sys.argv[1:])
 
