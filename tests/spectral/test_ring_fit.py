@@ -81,3 +81,14 @@ def test_many_fits_at_once_and_undefined_ones():
     law = fit_power_law(f, [100 * f**-2, f - 1], weighting="coordinate", counts=[1, 2, 3, 4])
     assert_allclose([law.alpha, law.intercept], [[2, np.nan], [2, np.nan]])
     assert np.isnan(fit_power_law([1], [1], weighting="ring").alpha)
+
+
+@pytest.mark.parametrize("alpha", [-2, 0, 1, 2, 4])
+def test_power_that_may_not_spoil_a_fit_does_not_at_any_lower_level(alpha):
+    rings = ns.spectrum(gaussian_field((96, 96), alpha, 0)).statistics.rings
+    levels = np.geomspace(1e-3 * rings.resolved_power.min(), 10 * rings.resolved_power.max(), 200)
+    spoilt_so_far = np.logical_or.accumulate([rings.is_spoilt_by(level) for level in levels])
+    possible = np.array([rings.may_be_spoilt_by(level) for level in levels])
+    assert spoilt_so_far[-1]
+    assert possible[spoilt_so_far].all()
+    assert not possible[0]

@@ -18,23 +18,26 @@ _SHARES = 1 - np.geomspace(1, 0.005, 24)
 
 def reaches_noise_floor(rings: RingFit, rounding: float) -> bool:
     """Whether rounding of that density, or a plateau in the outer rings, bends the slope."""
-    if rings.is_spoilt_by(rounding):
-        return True
     geometry, outer = rings_of(rings.grid), slice(rings.band.first - 1, None)
     counts = (geometry.counts / rings.variance_factor)[outer]
-    variance = cell_variance(rings.grid, rings.window)
-    noise = _plateau(geometry.frequency[outer], rings.recorded_power[outer], counts, variance)
+    frequency, power, counts = _bin_rings(
+        geometry.frequency[outer], rings.recorded_power[outer], counts
+    )
+    if not rings.may_be_spoilt_by(max(rounding, power.min())):  # A plateau lies below every bin.
+        return False
+    if rings.is_spoilt_by(rounding):
+        return True
+    noise = _plateau(frequency, power, counts, cell_variance(rings.grid, rings.window))
     return noise > 0 and rings.is_spoilt_by(noise)
 
 
 def _plateau(
     frequency: np.ndarray, power: np.ndarray, counts: np.ndarray, cell_variance: float
 ) -> float:
-    """``N`` in the fit of ``A·f^−a + N`` to the outer rings, or 0 if a bare law does as well.
+    """``N`` in the fit of ``A·f^−a + N`` to the outer bins, or 0 if a bare law does as well.
 
     The relative variance of a mean of ``n`` cells is ``cell_variance / n``.
     """
-    frequency, power, counts = _bin_rings(frequency, power, counts)
     faintest = power.min()
     if len(power) < _MIN_BINS or power[0] < _MIN_FALL * faintest or not faintest > 0:
         return 0.0

@@ -132,8 +132,14 @@ class RingFit:
     def is_spoilt_by(self, foreign: float | np.ndarray) -> bool:
         """Whether this much of the recorded power, if not the scene's, sets or bends the slope."""
         share = self._share(foreign)
-        top = share[-max(1, len(share) // 4) :]
-        return bool(abs(self._lowering(share)) > MAX_BIAS or top.sum() > len(top) / 2)
+        return abs(self._lowering(share)) > MAX_BIAS or _rules_the_top(share)
+
+    def may_be_spoilt_by(self, most: float) -> bool:
+        """False only if `is_spoilt_by` is so for any power up to ``most``."""
+        share = self._share(most)
+        pulls = self._pulls(share)
+        stronger_side = (np.abs(pulls).sum() + abs(pulls.sum())) / 2  # Each side grows with power.
+        return bool(stronger_side > MAX_BIAS) or _rules_the_top(share)
 
     @cached_property
     def curvature(self) -> float:
@@ -152,7 +158,11 @@ class RingFit:
         return np.minimum(foreign / recorded, _MOST_SHARE)
 
     def _lowering(self, share: np.ndarray) -> float:
-        return -float((self.design.slope_coefficients * np.log1p(-share)).sum())
+        return -float(self._pulls(share).sum())
+
+    def _pulls(self, share: np.ndarray) -> np.ndarray:
+        """What a foreign ``share`` of each ring adds to α."""
+        return self.design.slope_coefficients * np.log1p(-share)
 
     @cached_property
     def _logs(self) -> np.ndarray:
@@ -161,3 +171,9 @@ class RingFit:
     @property
     def _effective_counts(self) -> np.ndarray:
         return (rings_of(self.grid).counts / self.variance_factor)[self.band.rings]
+
+
+def _rules_the_top(share: np.ndarray) -> bool:
+    """Whether it is over half of the power in the band's highest quarter."""
+    top = share[-max(1, len(share) // 4) :]
+    return bool(top.sum() > len(top) / 2)
