@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -25,6 +26,7 @@ class Summary:
     at_high: int = 0
 
 
+@cache
 def exact_float(dtype: np.dtype) -> np.dtype:
     """float32 where that holds every value of ``dtype`` exactly, else float64."""
     return np.dtype(np.float32 if np.can_cast(dtype, np.float32) else np.float64)
@@ -35,8 +37,9 @@ def for_kernel(array: np.ndarray, dtype: np.dtype | type | None = None) -> np.nd
 
     Each layout would be compiled anew, so kernels are given only this one.
     """
-    ready = np.require(array, dtype or exact_float(array.dtype), ["C", "A", "E"]).view()
-    ready.flags.writeable = False
+    ready = np.asarray(array, dtype or exact_float(array.dtype), order="C")
+    ready = ready.view() if ready.flags.aligned else ready.copy()
+    ready.setflags(write=False)
     return ready
 
 

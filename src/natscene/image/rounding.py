@@ -47,9 +47,10 @@ class Rounding:
         band_steps = _steps(self.stored[..., decoding.weights.index(max(decoding.weights))])[1]
         step = band_steps[len(band_steps) // 2] if band_steps.size else 0
         colours = sample(self.stored, _DECODED_PIXELS)[..., :count].reshape(-1, count)
+        stepped = colours + np.where(colours >= step, -step, step)
         trials = np.repeat(colours[None], count + 1, axis=0)
-        for band, stored in enumerate(colours.T):
-            trials[band + 1, :, band] = np.where(stored >= step, stored - step, stored + step)
+        for band in range(count):
+            trials[band + 1, :, band] = stepped[:, band]
         light = decoding.plane(trials)[0].astype(float)
         with np.errstate(invalid="ignore", over="ignore"):
             changes = np.abs(light[1:] - light[0])
@@ -67,25 +68,35 @@ def _steps(stored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     Few levels do not show rounding: an edge or a cascade has few. A ladder of evenly spaced
     levels does. Without one, whole numbers have the step 1 and floats their closest pair's.
     """
-    plane = stored.astype(float)
-    plane[np.isinf(plane)] = np.nan
-    levels, counts = np.unique(plane[~np.isnan(plane)], return_counts=True)
-    gaps = np.diff(levels)
+    levels, counts = _finite_levels(stored)
+    gaps = levels[1:] - levels[:-1]
     # A level seen once may have neighbours that the sample missed.
     trusted = np.minimum(counts[:-1], counts[1:]) > 1
     finest = float(stored.dtype.kind in "ui")
     if len(levels) >= _FEWEST_EVEN_LEVELS:
         closest = gaps.min()
         is_even = np.count_nonzero(gaps[trusted] < 1.01 * closest) > 0.7 * np.count_nonzero(trusted)
-        if not (is_even and closest == finest) and _varies_both_ways(plane, closest):
+        if not (is_even and closest == finest) and _varies_both_ways(stored, closest):
             if not is_even and (steps := _ladder(gaps[trusted])) is not None:
                 return levels[:-1][trusted], steps
             finest = closest if is_even or len(levels) >= _FEWEST_CURVED_LEVELS else finest
     return levels[:1], np.full(min(len(levels), 1), finest)
 
 
-def _varies_both_ways(plane: np.ndarray, step: float) -> bool:
+def _finite_levels(stored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct values, rising, and how often each occurs."""
+    if stored.dtype == np.uint8:  # Counting is quicker than sorting.
+        counts = np.bincount(stored.ravel())
+        levels = counts.nonzero()[0]
+        return levels.astype(float), counts[levels]
+    plane = stored.astype(float)
+    return np.unique(plane[np.isfinite(plane)], return_counts=True)
+
+
+def _varies_both_ways(stored: np.ndarray, step: float) -> bool:
     """False for a ramp or a grating, whose exact levels can look like a ladder."""
+    plane = stored.astype(float)
+    plane[np.isinf(plane)] = np.nan
     with np.errstate(over="ignore", invalid="ignore"):
         return bool((np.abs(np.diff(np.diff(plane, axis=0), axis=1)) > step / 2).any())
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from natscene.core.kernels import bare_kernel
+from natscene.core.summary import for_kernel
 from natscene.multiscale.log_poisson import fit_beta
 
 _FLAT = 1e-7
@@ -39,14 +40,29 @@ def slopes(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
     A slope is NaN where ``x`` does not vary, or where either is not finite at some scale.
     """
-    count = x.shape[-1]
-    with np.errstate(invalid="ignore"):
-        centred = x - x.sum(axis=-1, keepdims=True) / count
-        spread = (centred * centred).sum(axis=-1, keepdims=True)
-        spread[~(spread > count * _FLAT**2)] = np.nan
-        slope = np.einsum("...s,...so->...o", centred / spread, y - y[..., :1, :])
-    slope[np.isinf(slope)] = np.nan
+    *leading, count, orders = y.shape
+    xs, slope = np.empty(y.shape[:-1]), np.zeros((*leading, orders))
+    xs[...] = x
+    tables = for_kernel(y, np.float64).reshape(-1, count, orders)
+    _fit_slopes(xs.reshape(-1, count), tables, slope.reshape(-1, orders))
     return slope
+
+
+@bare_kernel
+def _fit_slopes(x: np.ndarray, y: np.ndarray, slope: np.ndarray) -> None:
+    tables, count, orders = y.shape
+    for table in range(tables):
+        mean, spread = 0.0, 0.0
+        for scale in range(count):
+            mean += x[table, scale] / count
+        for scale in range(count):
+            centred = x[table, scale] - mean
+            spread += centred * centred
+            for order in range(orders):
+                slope[table, order] += centred * (y[table, scale, order] - y[table, 0, order])
+        for order in range(orders):
+            is_defined = spread > count * _FLAT**2 and abs(slope[table, order]) < math.inf
+            slope[table, order] = slope[table, order] / spread if is_defined else math.nan
 
 
 def mean_of_directions(log_moments: np.ndarray) -> np.ndarray:

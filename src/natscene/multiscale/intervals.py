@@ -12,7 +12,7 @@ UNDEFINED = math.nan, math.nan
 _LEAST_BLOCKS = 4
 _LEAST_RESAMPLES = 39
 _NORMAL_QUANTILE = 1.95996
-_CIRCLE = np.exp(2j * np.pi * np.arange(64) / 64)
+_DISC = np.append(np.exp(2j * np.pi * np.arange(64) / 64), 0)  # Its rim and its centre.
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,7 @@ def jackknife_intervals(
     correlation = sum(a * b for a, b in zip(beta_pattern, tau2_pattern, strict=True))
     lag = complex(correlation, math.sqrt(max(1 - correlation**2, 0)))
     dimensions = _dimensions(
-        np.append(np.maximum(beta + beta_error * _CIRCLE.real, 0), beta),
-        np.append(tau2 + tau2_error * (_CIRCLE * lag).real, tau2),
+        np.maximum(beta + beta_error * _DISC.real, 0), tau2 + tau2_error * (_DISC * lag).real
     )
     return Intervals(
         (max(beta - beta_error, 0.0), min(beta + beta_error, BETA_LIMIT)),

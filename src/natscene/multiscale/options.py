@@ -1,5 +1,7 @@
 """Defaults and checks for scales and orders."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -16,14 +18,14 @@ def check_scales(scales: ArrayLike | None, *, limit: float = np.inf) -> np.ndarr
     if scales is None:
         return np.arange(DEFAULT_SCALES.start, DEFAULT_SCALES.stop)
     values = _distinct_numbers("scales", scales, most=min(limit, 1e6))
-    if np.any(values < 1) or np.any(values % 1):
+    if min(values) < 1 or not all(map(float.is_integer, values)):
         raise InputError("scales must be whole numbers of pixels, at least 1")
-    if values.max() > limit:
+    if max(values) > limit:
         raise InputError(
-            f"the scale {values.max():g} is too large for this image: scales go up to a quarter "
+            f"the scale {max(values):g} is too large for this image: scales go up to a quarter "
             f"of its side (or {DEFAULT_SCALES[-1]} on a small image), here {limit} pixels"
         )
-    return values.astype(np.int64)
+    return np.array(values, np.int64)
 
 
 def check_orders(orders: ArrayLike | None) -> np.ndarray:
@@ -31,9 +33,9 @@ def check_orders(orders: ArrayLike | None) -> np.ndarray:
     if orders is None:
         return np.arange(DEFAULT_ORDERS.start, DEFAULT_ORDERS.stop, dtype=np.float64)
     values = _distinct_numbers("orders", orders, most=MOST_ORDERS)
-    if np.abs(values).max() > HIGHEST_ORDER:
+    if max(map(abs, values)) > HIGHEST_ORDER:
         raise InputError(f"orders must lie between −{HIGHEST_ORDER} and {HIGHEST_ORDER}")
-    return values
+    return np.array(values)
 
 
 def with_second_order(orders: np.ndarray) -> np.ndarray:
@@ -49,18 +51,19 @@ def column_of(orders: np.ndarray, order: float) -> int:
     return int(matches[0])
 
 
-def _distinct_numbers(name: str, given: ArrayLike, *, most: float) -> np.ndarray:
+def _distinct_numbers(name: str, given: ArrayLike, *, most: float) -> list[float]:
     too_many = f"too many {name}, or too large: at most {most:.0f} can be measured here"
     if isinstance(given, range) and given[int(most) :]:
         raise InputError(too_many)
     try:
-        values = np.atleast_1d(given).astype(np.float64, casting="same_kind")
+        array = np.atleast_1d(given).astype(np.float64, casting="same_kind")
     except (TypeError, ValueError):
         raise InputError(f"{name} must be a sequence of numbers, not {given!r:.60}") from None
-    if values.ndim != 1 or values.size == 0 or not np.isfinite(values).all():
+    values = array.tolist() if array.ndim == 1 else []
+    if not values or not all(map(math.isfinite, values)):
         raise InputError(f"{name} must be a flat sequence of finite numbers, and not empty")
-    if len(set(values.tolist())) < values.size:
+    if len(set(values)) < len(values):
         raise InputError(f"{name} must not repeat a value")
-    if values.size > most:
+    if len(values) > most:
         raise InputError(too_many)
     return values

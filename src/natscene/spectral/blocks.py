@@ -32,10 +32,11 @@ def has_jpeg_blocks(patches: np.ndarray, *, was_encoded: bool) -> bool:
 
     A periodic pattern or an enlarged image has several equally weak grids, and so passes.
     """
-    values = np.sqrt(np.abs(patches)) if was_encoded else patches  # Near the encoder's values.
+    sizes = np.abs(patches)
+    values = np.sqrt(sizes, out=sizes) if was_encoded else patches  # Near the encoder's values.
     strength = np.zeros((_BLOCK, _BLOCK))
     scratch = np.empty((2, patches[0].size))
-    flat = _FLAT * np.fmax.reduce(np.abs(values), axis=(1, 2))
+    flat = _FLAT * np.fmax.reduce(sizes, axis=(1, 2))
     terms = _add_strengths(values, flat, _COARSE, _FINE, scratch, strength)
     if terms == 0:
         return False

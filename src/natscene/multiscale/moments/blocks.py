@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
@@ -55,7 +56,7 @@ def block_sums(
 ) -> BlockSums:
     """Sum the powers of every window of ``fields``. ``gain`` brings the pixels within ±1."""
     rising, listed = np.sort(scales), orders.tolist()
-    whole = next((n for n in WHOLE_ORDERS if set(listed) <= set(range(n + 1))), None)
+    whole = _whole_orders(tuple(listed))
     sweep = Sweep(pixels, fields, rising, whole, gain, gaps) if whole else None
     if sweep and not _underflowed(blocks := _join_tiles(sweep, int(rising[-1]))):
         slots = [SUMS + int(order) - 1 if order else COUNT for order in listed]
@@ -72,6 +73,12 @@ def block_sums(
         asked = rising.searchsorted(scales)
         blocks, log_unit = blocks[:, :, asked], log_unit[:, asked]
     return BlockSums(blocks[..., COUNT], blocks.take(slots, axis=-1), log_unit, sweep.strongest)
+
+
+@lru_cache(maxsize=16)
+def _whole_orders(orders: tuple[float, ...]) -> int | None:
+    """The shortest record of the powers 1, 2, … that holds ``orders``, if any does."""
+    return next((n for n in WHOLE_ORDERS if set(orders) <= set(range(n + 1))), None)
 
 
 def _underflowed(blocks: np.ndarray) -> bool:
@@ -97,6 +104,8 @@ def _join_tiles(sweep: Sweep, least_side: int) -> np.ndarray:
     rows, columns = tiles.shape[:2]
     while math.ceil(rows / group) * math.ceil(columns / group) > _MOST_BLOCKS:
         group += 1
+    if group == 1:
+        return np.ascontiguousarray(tiles).reshape(-1, *tiles.shape[2:])
     blocks = np.zeros((math.ceil(rows / group), math.ceil(columns / group), *tiles.shape[2:]))
     for row, column in product(range(group), repeat=2):
         members = tiles[row::group, column::group]

@@ -181,5 +181,5 @@ def _aligned(rows: int, length: int) -> np.ndarray:
     """Rows that start on cache lines, and in different cache sets."""
     length = 8 * math.ceil(length / 8) + 72
     flat = np.empty(rows * length + 8)
-    start = -flat.ctypes.data % 64 // 8
+    start = -flat.__array_interface__["data"][0] % 64 // 8
     return flat[start : start + rows * length].reshape(rows, length)

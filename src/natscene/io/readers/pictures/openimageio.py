@@ -17,7 +17,13 @@ from natscene.io.options import ReadOptions
 from natscene.io.readers import valid_orientation
 
 _STRIP_BYTES = 1 << 19
-_DTYPES = {"uint8": "u1", "uint16": "u2", "uint": "u4", "half": "f4", "float": "f4"}
+_DTYPES = {
+    "uint8": "uint8",
+    "uint16": "uint16",
+    "uint": "uint32",
+    "half": "float32",
+    "float": "float32",
+}
 _CONFIG = oiio.ImageSpec()
 _CONFIG["imageinput:strict"] = _CONFIG["oiio:UnassociatedAlpha"] = 1
 
@@ -70,7 +76,7 @@ def unstretched(raster: Raster, bits: int) -> Raster:
 
 
 def _pixels(file: oiio.ImageInput, part: int, spec: oiio.ImageSpec) -> np.ndarray:
-    dtype = np.dtype(_DTYPES[str(spec.format)]).name
+    dtype = _DTYPES[str(spec.format)]
     if file.format_name() != "jpeg":
         return _checked(file, file.read_image(part, 0, 0, spec.nchannels, dtype))
     # Far faster than one read, whose fresh buffer costs a fault for every small page.
