@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 import natscene as ns
-from benchmarks.harness import SHAPES, Race, case
+from benchmarks.harness import Race, case
 
 BETA, D_INF = 0.4, 1.0
 
@@ -46,6 +46,14 @@ def wavelet_cascade(shape):
 
 
 case("wavelet_cascade", shapes=[(1024, 1024)], goal=2)(wavelet_cascade)
-case("wavelet_cascade", shapes=[shape for shape in SHAPES if shape != (1024, 1024)])(
-    wavelet_cascade
-)
+case("wavelet_cascade")(wavelet_cascade)
+
+
+@case("wavelet_catalogue", shapes=[(64, 64), (256, 256), (1024, 1024)])
+def wavelet_catalogue(shape):
+    return Race(lambda: ns.synth.wavelet_catalogue(shape, rng=0))
+
+
+@case("wavelet_exponents", shapes=[None])
+def wavelet_exponents(_):
+    return Race(ns.synth.wavelet_exponents)

@@ -108,6 +108,8 @@ register(f"equate: {FILES} PNGs", lambda files, _: ["equate", files], SHAPES[:-1
 register(f"reproduce: {FILES} PNGs", lambda files, _: ["reproduce", files], SHAPES[1:-1])
 register("synth noise", made("noise"))
 register("synth wavelet-cascade", made("wavelet-cascade"))
+register("synth multiplicative-cascade", made("multiplicative-cascade"))
+register("synth wavelet-catalogue", made("wavelet-catalogue"), SHAPES[1:2])
 register("synth intermittent", made("intermittent"), SHAPES[1:-1])
 for generator in ("scramble", "like"):
     register(

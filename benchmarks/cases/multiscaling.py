@@ -58,3 +58,9 @@ def pool(shape):
         return np.percentile([careful_beta(table, ORDERS) for table in tables], [2.5, 97.5])
 
     return Race(lambda: ns.pool(results), {"careful NumPy": careful_bootstrap})
+
+
+@case("select_by_chi2 and normalised_scaling, 100 results", shapes=[None])
+def normalised(_):
+    results = [ns.multiscaling(texture((128, 128), seed)) for seed in range(100)]
+    return Race(lambda: ns.normalised_scaling(ns.select_by_chi2(results)))

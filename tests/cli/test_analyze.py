@@ -17,6 +17,7 @@ def test_a_run_writes_its_files_and_says_once_what_it_assumed(tmp_path, run):
     second = run("analyze", tmp_path, "-o", tmp_path / "out", "--no-report")
     assert "3 images, 3 kept from an earlier run." in second.out
     assert "Skipped" not in second.err
+    assert "report.html is from an earlier run" in second.err
 
 
 def test_options_reach_the_library(tmp_path, run):

@@ -85,6 +85,8 @@ def analyze(
 
         write_report(study, out / REPORT_NAME)
         terminal.result(f"Report: {out / REPORT_NAME}")
+    elif (out / REPORT_NAME).exists():
+        terminal.message(f"{out / REPORT_NAME} is from an earlier run, and was not updated.")
     terminal.finish(done=study.images - study.failed, failed=study.failed)
 
 
