@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -49,12 +50,13 @@ def informative(orders: np.ndarray, rho: np.ndarray) -> list[float]:
 
 def chi2_limit(orders: list[float]) -> float:
     """The largest χ² of a good fit: 1.3 for the default orders, and as large as ρ² for others."""
-
-    def size(orders: list[float] | range) -> float:
-        return math.hypot(*(2 * p - 4 * (1 - 0.5**p) for p in orders))  # The law at β = ½.
-
-    ratio = size(orders) / size(DEFAULT_ORDERS[2:])
+    ratio = _size_of_law(*orders) / _size_of_law(*DEFAULT_ORDERS[2:])
     return GOOD_CHI2 * ratio * ratio
+
+
+@lru_cache(maxsize=16)
+def _size_of_law(*orders: float) -> float:
+    return math.hypot(*(2 * p - 4 * (1 - 0.5**p) for p in orders))  # At β = ½.
 
 
 def fit_flags(

@@ -24,12 +24,14 @@ def geometry_cache(build: Builder) -> Builder:
     @wraps(build)
     def cached(*arguments: Hashable) -> Any:
         key = (build, *arguments)
-        entry = _entries.get(key)
-        if entry is None:
-            built = build(*arguments)
-            entry = built, _freeze(built)
-        _remember(key, entry)
-        return entry[0]
+        try:
+            _entries.move_to_end(key)
+            return _entries[key][0]
+        except KeyError:
+            pass
+        built = build(*arguments)
+        _remember(key, (built, _freeze(built)))
+        return built
 
     return cast(Builder, cached)
 
@@ -51,7 +53,6 @@ def _remember(key: Hashable, entry: tuple[Any, int]) -> None:
         if key not in _entries:
             _entries[key] = entry
             _held_bytes += entry[1]
-        _entries.move_to_end(key)
         while _held_bytes > BUDGET_BYTES:
             _held_bytes -= _entries.popitem(last=False)[1][1]
     finally:
