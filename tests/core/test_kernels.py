@@ -3,7 +3,6 @@ import subprocess
 import sys
 
 SCRIPT = """
-import sys
 import numpy as np
 from natscene.multiscale.variables import HORIZONTAL
 from natscene.multiscale.moments import block_sums
@@ -11,16 +10,13 @@ from natscene.multiscale.moments import block_sums
 pixels = np.random.default_rng(0).random((150, 203))
 scales, orders = np.arange(8, 26), np.arange(1.0, 8)
 print(block_sums(pixels, (HORIZONTAL,), scales, orders, gain=1.0, gaps=False).sums.tolist())
-print("numba.np.linalg" in sys.modules)
 """
 
 
-def test_cached_kernels_need_no_compiler_and_agree_with_fresh_ones_to_the_last_bit(tmp_path):
+def test_fresh_and_cached_kernels_agree_to_the_last_bit(tmp_path):
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     fresh, cached = (
-        subprocess.check_output([sys.executable, "-c", SCRIPT], env=environment).splitlines()
-        for _ in range(2)
+        subprocess.check_output([sys.executable, "-c", SCRIPT], env=environment) for _ in range(2)
     )
     assert list(tmp_path.rglob("*.nbc"))
-    assert fresh[0] == cached[0]
-    assert (fresh[1], cached[1]) == (b"True", b"False")
+    assert fresh == cached

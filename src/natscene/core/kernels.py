@@ -5,9 +5,7 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
 from numba.core.event import Event, Listener, register
-from numba.core.runtime import rtsys
 
 from natscene.core import compiling
 
@@ -35,17 +33,8 @@ def _cached(function: Function, options: dict[str, Any]) -> Function:
     # A kernel that is called, not inlined, adds in one order when fresh and another when cached.
     compiled = numba.njit(forceinline=True, **options)(function)
     with suppress(RuntimeError):  # No writable cache folder: compile in each process.
-        compiled._cache = _Cache(function)
+        compiled.enable_caching()
     return cast(Function, compiled)
-
-
-class _Cache(FunctionCache):
-    """Numba's own cache imports all of the compiler before it loads; the runtime is enough."""
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
 
 
 def inlined(function: Function) -> Function:
