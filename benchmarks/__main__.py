@@ -80,12 +80,15 @@ def main():
     options = parser.parse_args()
     warnings.filterwarnings("ignore", "FIF_ND")  # A peer's remark on its own precision.
     for module in pkgutil.iter_modules(cases.__path__):
-        if options.area in (None, module.name):
-            importlib.import_module(f"{cases.__name__}.{module.name}")
+        importlib.import_module(f"{cases.__name__}.{module.name}")
     print(f"| {HEADER} |\n|{'---|' * (HEADER.count('|') + 1)}")
     for case in CASES:
         named = not options.words or any(word in case.name for word in options.words)
-        if named and (case.goal is not None or not options.goals):
+        if (
+            named
+            and options.area in (None, case.area)
+            and (case.goal is not None or not options.goals)
+        ):
             times = {}
             for shape in case.shapes:
                 if shape is None or min(shape) <= options.max_side:

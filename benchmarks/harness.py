@@ -29,6 +29,11 @@ class Case:
     shapes: list[tuple[int, int] | None]
     goal: float | None
 
+    @property
+    def area(self) -> str:
+        """The module of ``cases`` that defines it."""
+        return getattr(self.prepare, "func", self.prepare).__module__.rpartition(".")[2]
+
 
 CASES: list[Case] = []
 
