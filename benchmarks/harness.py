@@ -10,11 +10,15 @@ SHAPES = [(64, 64), (256, 256), (1024, 1024), (1021, 1531), (4096, 4096)]
 
 @dataclass(frozen=True)
 class Race:
-    """One job done by natscene, by its rivals (peers, or careful NumPy), and its bare floor."""
+    """One job done by natscene, by its rivals (peers, or careful NumPy), and its bare floor.
+
+    ``images`` counts those of a set, so that growth is by the pixel.
+    """
 
     ours: Job
     rivals: dict[str, Job] = field(default_factory=dict)
     floor: tuple[str, Job] | None = None
+    images: int = 1
 
 
 @dataclass(frozen=True)
