@@ -1,37 +1,48 @@
 """Ways in which groups differ that have nothing to do with their scenes."""
 
+import re
+from collections import Counter
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
 from natscene.core.text import listed
 
+Rows = dict[str, np.ndarray]
+"""The positions of each group's rows."""
+
 _SIZE_RATIO = 1.05
 _SHARE_GAP = 0.2
 _CAUTION = "That alone can make their statistics differ"
+_JPEG_NAME = re.compile(r"\.(?:jpe?g|jpe|jfif)$", re.IGNORECASE)
 
 
 def confounds(table: pd.DataFrame, groups: pd.Series) -> list[str]:
     """A sentence each where the groups differ in size, spacing, encoding or JPEG history."""
-    return [line for each in (_sizes, _spacings, _encodings, _jpeg) for line in each(table, groups)]
+    codes, names = pd.factorize(groups.to_numpy())
+    rows = {name: np.flatnonzero(codes == code) for code, name in enumerate(names)}
+    return [line for each in (_sizes, _spacings, _encodings, _jpeg) for line in each(table, rows)]
 
 
-def _sizes(table: pd.DataFrame, groups: pd.Series) -> list[str]:
-    sides = pd.DataFrame(np.sort(table[["height", "width"]].to_numpy(float)), index=table.index)
-    typical = sides.groupby(groups, sort=False).median()
-    if not (typical.max() > _SIZE_RATIO * typical.min()).any():
+def _sizes(table: pd.DataFrame, rows: Rows) -> list[str]:
+    sides = np.sort([table[name].to_numpy(float) for name in ("height", "width")], axis=0)
+    typical = {name: np.median(sides[:, inside], axis=1) for name, inside in rows.items()}
+    short_differ, long_differ = map(_differ, zip(*typical.values(), strict=True))
+    if not (short_differ or long_differ):
         return []
-    each = (f"{name}: {short:.0f} x {long:.0f}" for name, short, long in typical.itertuples())
-    only_long = typical[0].max() <= _SIZE_RATIO * typical[0].min()
+    each = (f"{name}: {short:.0f} x {long:.0f}" for name, (short, long) in typical.items())
     return [
         f"The groups differ in image size (medians; {listed(each, most=8)}). {_CAUTION}; "
-        f"{'crop' if only_long else 'crop, with or without resize,'} gives them one size."
+        f"{'crop, with or without resize,' if short_differ else 'crop'} gives them one size."
     ]
 
 
-def _spacings(table: pd.DataFrame, groups: pd.Series) -> list[str]:
-    steps = table[["dy", "dx"]].max(axis=1).groupby(groups, sort=False).median()
-    units = pd.crosstab(groups, table["unit"]).idxmax(axis=1)
-    if units.nunique() == 1 and steps.max() <= _SIZE_RATIO * steps.min():
+def _spacings(table: pd.DataFrame, rows: Rows) -> list[str]:
+    larger = np.maximum(table["dy"].to_numpy(), table["dx"].to_numpy())
+    steps = {name: np.median(larger[inside]) for name, inside in rows.items()}
+    units = {name: _commonest(shares) for name, shares in _shares(table["unit"], rows).items()}
+    if len(set(units.values())) == 1 and not _differ(steps.values()):
         return []
     each = (f"{name}: {step:.4g} {units[name]}" for name, step in steps.items())
     return [
@@ -40,22 +51,48 @@ def _spacings(table: pd.DataFrame, groups: pd.Series) -> list[str]:
     ]
 
 
-def _encodings(table: pd.DataFrame, groups: pd.Series) -> list[str]:
-    shares = pd.crosstab(groups, table["encoding"], normalize="index")
-    if not (shares.max() - shares.min() >= _SHARE_GAP).any():
+def _encodings(table: pd.DataFrame, rows: Rows) -> list[str]:
+    shares = _shares(table["encoding"], rows)
+    gaps = (
+        np.ptp([own.get(encoding, 0) for own in shares.values()])
+        for encoding in set().union(*shares.values())
+    )
+    if max(gaps) < _SHARE_GAP:
         return []
-    each = (f"{name}: {row.max():.0%} {row.idxmax()}" for name, row in shares.iterrows())
+    each = (
+        f"{name}: {max(own.values()):.0%} {_commonest(own)}" for name, own in sorted(shares.items())
+    )
     return [f"The groups differ in encoding ({listed(each, most=8)}). {_CAUTION}."]
 
 
-def _jpeg(table: pd.DataFrame, groups: pd.Series) -> list[str]:
-    flagged = table["flags"].str.contains(r"\bjpeg\b", na=False)
-    named = table["path"].str.contains(r"\.(?:jpe?g|jpe|jfif)$", case=False)
-    shares = (flagged | named).groupby(groups, sort=False).mean()
-    if shares.max() - shares.min() < _SHARE_GAP:
+def _jpeg(table: pd.DataFrame, rows: Rows) -> list[str]:
+    texts = zip(table["flags"].tolist(), table["path"].tolist(), strict=True)
+    is_jpeg = np.array(
+        ["jpeg" in flags.split() or bool(_JPEG_NAME.search(path)) for flags, path in texts]
+    )
+    shares = {name: is_jpeg[inside].mean() for name, inside in rows.items()}
+    if np.ptp([*shares.values()]) < _SHARE_GAP:
         return []
     each = (f"{name}: {share:.0%}" for name, share in shares.items())
     return [
         f"The groups differ in JPEG history (share that is or was JPEG; {listed(each, most=8)}). "
         f"{_CAUTION}."
     ]
+
+
+def _differ(sizes: Iterable[float]) -> bool:
+    ordered = sorted(sizes)
+    return ordered[-1] > _SIZE_RATIO * ordered[0]
+
+
+def _shares(column: pd.Series, rows: Rows) -> dict[str, dict[str, float]]:
+    """In each group, the share of the rows that have each value."""
+    values = column.to_numpy()
+    return {
+        name: {value: count / len(inside) for value, count in Counter(values[inside]).items()}
+        for name, inside in rows.items()
+    }
+
+
+def _commonest(shares: dict[str, float]) -> str:
+    return max(sorted(shares), key=shares.__getitem__)

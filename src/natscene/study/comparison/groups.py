@@ -70,9 +70,9 @@ def compare(
         result = _correlate(members, values, members.table[by], resamples, rng)
         notes = caveats.too_few_to_correlate(members) + caveats.codes(members.table[by])
     else:
-        result = _contrast(members, values, _margins(values, margins), resamples, rng)
+        result, tested = _contrast(members, values, _margins(values, margins), resamples, rng)
         notes = confounds(members.table, members.groups)
-        notes += caveats.too_few_to_differ(members, resamples, _tested_pairs(result))
+        notes += caveats.too_few_to_differ(members, resamples, tested)
     notes += [*lost, *shared.notes, *left_out, *caveats.doubtful_values(values)]
     notes += caveats.unlabelled(names, members, by, cluster)
     return Comparison(
@@ -116,8 +116,9 @@ def _values(
     if unusable := [n for n in names if n == "wavevector_angle" or not is_numeric_dtype(table[n])]:
         raise InputError(f"{unusable[0]!r} is not a number that has a plain mean")
     banded = [name for name in names if name in shared.incomparable]
-    refitted = table.assign(alpha=shared.alpha, amplitude_slope=-shared.alpha / 2)
-    values = refitted[names].drop(columns=banded).astype(float).dropna(axis=1, how="all")
+    refitted = {"alpha": shared.alpha, "amplitude_slope": -shared.alpha / 2}
+    kept = {n: refitted.get(n, table[n]).to_numpy(float) for n in names if n not in banded}
+    values = pd.DataFrame({n: v for n, v in kept.items() if not np.isnan(v).all()}, table.index)
     notes = [
         f"Left out because the images' bands or their units differ: "
         f"{listed(map(name_of, banded))}. To compare them, analyse with one band and one unit, "
@@ -144,23 +145,19 @@ def _contrast(
     margins: np.ndarray,
     resamples: int,
     rng: np.random.Generator,
-) -> pd.DataFrame:
+) -> tuple[pd.DataFrame, int]:
+    """The table, by statistic and then by pair, and how many pairs could be tested."""
     units = {name: members.units(values, name) for name in members.names}
-    pairs = list(combinations(members.names, 2))
-    table = pd.concat(
-        pd.DataFrame(
-            {"statistic": values.columns, "group_a": a, "group_b": b}
-            | differences(units[a], units[b], margins=margins, resamples=resamples, rng=rng)
-        )
-        for a, b in pairs
-    )
-    table["p_value"] = np.minimum(table["p_value"] * _tested_pairs(table), 1)  # Bonferroni.
-    table["equivalent"] = table["p_equivalence"] < LEVEL
-    return table.sort_index(kind="stable").reset_index(drop=True)
-
-
-def _tested_pairs(table: pd.DataFrame) -> int:
-    return len(table.loc[table["p_value"].notna(), ["group_a", "group_b"]].drop_duplicates())
+    pairs = [
+        {"statistic": values.columns.to_numpy()}
+        | {"group_a": np.full(len(margins), a, object), "group_b": np.full(len(margins), b, object)}
+        | differences(units[a], units[b], margins=margins, resamples=resamples, rng=rng)
+        for a, b in combinations(members.names, 2)
+    ]
+    tested = sum(not np.isnan(pair["p_value"]).all() for pair in pairs)
+    columns = {name: np.ravel([pair[name] for pair in pairs], "F") for name in pairs[0]}
+    columns["p_value"] = np.minimum(columns["p_value"] * tested, 1)  # Bonferroni.
+    return pd.DataFrame(columns | {"equivalent": columns["p_equivalence"] < LEVEL}), tested
 
 
 def _correlate(

@@ -23,9 +23,10 @@ class Membership:
 
     def units(self, values: pd.DataFrame, name: str) -> Units:
         """The mean of ``values`` in each cluster of one group."""
-        inside = self.groups == name
-        means = values[inside].groupby(self.clusters[inside]).mean()
-        return Units(means.to_numpy(float), means.index.to_numpy())
+        inside = self.groups.to_numpy() == name
+        rows = pd.DataFrame(values.to_numpy(float)[inside])
+        means = rows.groupby(self.clusters.to_numpy()[inside]).mean()
+        return Units(means.to_numpy(), means.index.to_numpy())
 
     @property
     def is_crossed(self) -> bool:
@@ -41,7 +42,7 @@ class Membership:
 def analysed_rows(table: pd.DataFrame) -> pd.DataFrame:
     """The rows that have a statistic, indexed by their position in the table."""
     table = table.reset_index(drop=True)
-    return table[table[["alpha", "tau2"]].notna().any(axis=1)]
+    return table[~(np.isnan(table["alpha"].to_numpy()) & np.isnan(table["tau2"].to_numpy()))]
 
 
 def metadata_columns(table: pd.DataFrame) -> list[str]:
@@ -59,8 +60,9 @@ def column_named(table: pd.DataFrame, name: str, offered: Sequence[str] = ()) ->
 
 def labels(column: pd.Series) -> pd.Series:
     """A column's values as group names; empty where there is none."""
-    names = {value: _label(value) for value in column.dropna().unique()}
-    return column.astype(object).map(names).astype(object).fillna("")
+    codes, values = pd.factorize(column)
+    names = np.array([*map(_label, values), ""], object)  # A missing value has the code -1.
+    return pd.Series(names[codes], column.index, object, column.name)
 
 
 def _label(value: object) -> str:
