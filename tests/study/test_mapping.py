@@ -15,6 +15,7 @@ from natscene.io import reading
 from natscene.io.options import ReadOptions
 from natscene.study.running import backends, memory, tasks
 from natscene.study.running.mapping import iter_images, map_images
+from natscene.study.running.runner import open_runner
 from natscene.study.sources import list_sources
 from tests.study.samples import field, folder_of, save, save_stack
 
@@ -103,7 +104,22 @@ def test_workers_with_another_version_are_refused(monkeypatch, threads):
         list(map_images(corner, field(0), executor=threads))
 
 
-def test_an_endless_stream_is_read_only_a_little_ahead():
+def by_runner(function, arrays, workers=None):
+    """The values for arrays, sent where `analyze` would send them."""
+    listing = list_sources(arrays)
+    with open_runner(
+        tasks.Job((function,), ReadOptions()), workers=workers, executor=None
+    ) as runner:
+        for _, done in runner.run(map(tasks.Part, listing), listing.total):
+            yield done.answers[0].value
+
+
+def by_mapping(function, arrays, workers=None):
+    return (each.value for each in map_images(function, arrays, workers=workers))
+
+
+@pytest.mark.parametrize(("values", "side"), [(by_runner, 48), (by_mapping, 48), (by_mapping, 256)])
+def test_an_endless_stream_is_read_only_a_little_ahead(values, side):
     taken = []
 
     def endless(pixels):
@@ -111,7 +127,7 @@ def test_an_endless_stream_is_read_only_a_little_ahead():
             taken.append(None)
             yield pixels
 
-    outcomes = map_images(corner, endless(field(0)), workers=2)
+    outcomes = values(corner, endless(field(0, (side, side))), workers=2)
     for _ in range(500):
         next(outcomes)
     outcomes.close()
@@ -120,7 +136,7 @@ def test_an_endless_stream_is_read_only_a_little_ahead():
 
 def test_arrays_start_here_and_move_to_processes_in_a_long_job(monkeypatch):
     def processes():
-        return {each.value for each in map_images(lambda _: os.getpid(), [field(0)], workers=2)}
+        return set(by_runner(lambda _: os.getpid(), [field(0)], workers=2))
 
     monkeypatch.setattr(backends, "_START_SECONDS", 1000)
     assert processes() == {os.getpid()}
@@ -132,16 +148,29 @@ def test_large_arrays_share_this_process_between_threads():
     def place(image):
         return os.getpid(), threading.current_thread().name.split("_")[0]
 
-    outcomes = map_images(place, [np.eye(1024)] * 2, workers=2)
-    assert {each.value for each in outcomes} == {(os.getpid(), "natscene-worker")}
+    assert set(by_runner(place, [np.eye(1024)] * 2, workers=2)) == {
+        (os.getpid(), "natscene-worker")
+    }
 
 
-def test_few_images_share_all_cores_and_many_take_one_each():
+@pytest.mark.parametrize("values", [by_runner, by_mapping])
+def test_few_images_share_all_cores_and_many_take_one_each(values):
     def counts(images):
-        return {each.value for each in map_images(lambda _: thread_count(), [field(0)] * images)}
+        return set(values(lambda _: thread_count(), [np.eye(256)] * images))
 
     with ns.limit_threads(4):
         assert [counts(1), counts(2), counts(5)] == [{4}, {2}, {1}]
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+def test_arrays_of_mixed_sizes_come_back_in_order(workers):
+    sides = [40, 300, 41, 42, 2100, 43, 1100, 1101, 1102, 44, 301]
+    arrays = (np.eye(side, dtype=np.uint8) for side in sides)
+    assert list(by_mapping(lambda image: image.shape[0], arrays, workers)) == sides
+
+
+def test_a_huge_array_is_measured_alone_on_every_thread():
+    assert list(by_mapping(lambda _: thread_count(), [np.eye(2100, dtype="u1")] * 2, 2)) == [2, 2]
 
 
 def interval(image):
@@ -152,8 +181,8 @@ def interval(image):
 
 def test_arrays_too_large_to_share_the_memory_take_turns(monkeypatch):
     monkeypatch.setattr(memory, "free_memory", lambda: 1000)
-    outcomes = map_images(interval, [field(0, (400, 400))] * 3, workers=2)
-    assert np.all(np.diff(np.ravel(sorted(each.value for each in outcomes))) >= 0)
+    intervals = by_runner(interval, [field(0, (400, 400))] * 3, workers=2)
+    assert np.all(np.diff(np.ravel(sorted(intervals))) >= 0)
 
 
 @pytest.mark.parametrize("cost", ["_BYTES_PER_PIXEL", "_PROCESS_BYTES"])

@@ -187,17 +187,18 @@ def _take_steps(job: Job, taking: list[Answer]) -> None:
             try:
                 answer.value = step(answer.value)
             except Exception as error:
-                answer.value, answer.error = None, _cause(error)
+                answer.value, answer.error = None, cause_of(error)
                 answer.unread = not isinstance(error, InputError)
 
 
 def _unread(job: Job, source: Source, index: int, frame: int | None, error: Exception) -> Answer:
     if job.share is not None and isinstance(error, TooManyPixels):
         raise error
-    return Answer(index, frame, None, _cause(error).removeprefix(f"{source.name}: "), unread=True)
+    return Answer(index, frame, None, cause_of(error).removeprefix(f"{source.name}: "), unread=True)
 
 
-def _cause(error: Exception) -> str:
+def cause_of(error: Exception) -> str:
+    """Why an image failed, for its row."""
     if isinstance(error, InputError):
         return str(error)
     if isinstance(error, MemoryError):

@@ -16,9 +16,10 @@ if TYPE_CHECKING:
 
 PIXEL_BYTES = 8
 _MOST_CHANNELS = 4
+_FOR_ARRAYS = ("encoding", "channel", "spacing", "unit", "pixels_per_degree", "mask", "nodata")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Array:
     """One image as an `Image`, or as anything with a shape that NumPy can read."""
 
@@ -40,9 +41,8 @@ class Array:
                 f"the array is {len(self.values.shape)}-D, of shape {tuple(self.values.shape)}; "
                 'for colour, give options such as channel_axis=-1, encoding="srgb"'
             )
-        names = ("encoding", "channel", "spacing", "unit", "pixels_per_degree", "mask", "nodata")
-        options = {name: getattr(reading, name) for name in names}
-        if self.channel_axis is None and all(option is None for option in options.values()):
+        options = {n: value for n in _FOR_ARRAYS if (value := getattr(reading, n)) is not None}
+        if self.channel_axis is None and not options:
             return as_image(self.values)  # Borrowed, which saves a copy.
         return Image.from_array(self.values, channel_axis=self.channel_axis, **options)
 
@@ -69,18 +69,17 @@ def split_batches(
     for item in items:
         if isinstance(item, Stack):
             item, stacked = item.values, True
-        if not getattr(item, "shape", ()):
+        if not (shape := getattr(item, "shape", ())):
             raise InputError(
                 f"expected paths, or arrays of at least two dimensions, not {type(item).__name__}"
             )
-        axis = channel_axis if len(item.shape) > 2 else None
-        if _is_batch(item.shape, axis, stacked=stacked):
+        axis = channel_axis if len(shape) > 2 else None
+        images: Iterable[Any] = (item,)
+        if _is_batch(shape, axis, stacked=stacked):
             stacked = True
             # A batch's first axis counts its images, so an axis means the same with or without it.
             axis = None if axis is None else {1: 0, 3: 2}.get(axis, axis)
-            images = (None if at % every else item[at] for at in range(item.shape[0]))
-        else:
-            images = (only for only in [item])
+            images = (None if at % every else item[at] for at in range(shape[0]))
         for image in images:
             yield None if image is None else Array(_kept(image) if lent else image, axis)
 

@@ -21,7 +21,7 @@ Sources = Any
 UNGROUPED = "."
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Source:
     """One file or array. ``name`` is the file's path from the inputs' common root."""
 
@@ -64,8 +64,9 @@ def list_sources(
     """
     if isinstance(sources, Listing):
         return sources
-    is_axis = isinstance(channel_axis, Integral) and channel_axis in range(-3, 4)
-    if not (channel_axis is None or is_axis):
+    if not (
+        channel_axis is None or (isinstance(channel_axis, Integral) and -3 <= channel_axis <= 3)
+    ):
         raise InputError(f"channel_axis must be an axis, such as -1 or 1, not {channel_axis!r}")
     search = Search((reading or ReadOptions()).max_pixels)
     search.exclude = None if exclude is None else os.path.realpath(exclude)
@@ -102,7 +103,7 @@ def _groups(sources: Sources) -> list[tuple[str | None, Any]]:
 
 
 def _is_path(item: object) -> bool:
-    return isinstance(item, str | bytes | os.PathLike)
+    return isinstance(item, (str, bytes)) or hasattr(item, "__fspath__")
 
 
 def _separate(given: Any) -> tuple[list[str], Iterable[Any]]:
@@ -119,13 +120,21 @@ def _separate(given: Any) -> tuple[list[str], Iterable[Any]]:
         given = itertools.chain(head, rest)
         if head and not _is_path(head[0]):
             return [], given
-    items = list(_flattened(given))
-    return [os.fsdecode(i) for i in items if _is_path(i)], [i for i in items if not _is_path(i)]
+    paths, others = [], []
+    for item in _flattened(given):
+        if _is_path(item):
+            paths.append(os.fsdecode(item))
+        else:
+            others.append(item)
+    return paths, others
 
 
 def _flattened(items: Iterable[Any]) -> Iterator[Any]:
     for item in items:
-        yield from _flattened(item) if isinstance(item, list | tuple) else [item]
+        if isinstance(item, (list, tuple)):
+            yield from _flattened(item)
+        else:
+            yield item
 
 
 def _require_some(by_path: dict[str, list[File]], group: str | None, search: Search) -> None:
