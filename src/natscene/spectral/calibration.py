@@ -1,9 +1,10 @@
 """Γ, the power that a camera passes, from its images of a point source (1996 eq. 2.3)."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,80 +13,16 @@ from numpy.typing import ArrayLike
 
 from natscene.core.errors import InputError
 from natscene.core.results import Result
-from natscene.image import Image
 from natscene.spectral.grid import Grid
 from natscene.spectral.members import nothing_usable
+from natscene.spectral.point_spread import PointSpread
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_LEAST_PEAK = 10  # In standard deviations of the background.
-_MOST_RIM = 0.01  # Of the peak: more light than this at the patch's rim means that it is cut off.
-_MOST_TIED = 4  # A point on the corner of a pixel lights four equally.
+_BATCH_CELLS = 1 << 16
 _RESOLUTION = 1e-12
 _TABLE_STEPS = 512
-
-
-@dataclass(frozen=True)
-class PointSpread:
-    """One image of the point: the autocorrelation of its light, whose total is 1."""
-
-    autocorrelation: np.ndarray
-    noise: float
-    """The white power that noise in the patch adds."""
-    geometry: tuple[tuple[float, float], str]
-    flags: frozenset[str]
-    encoding: str
-
-
-def measure_point(image: Image, *, radius: int) -> PointSpread:
-    """Cut out the brightest point, less the background, which masks the noise further away."""
-    pixels = image.pixels
-    if min(image.shape) <= 2 * radius + 2 or image.summary.count == 0:
-        raise InputError(f"the image needs a border round a patch of radius {radius}")
-    y, x = divmod(int(np.argmax(pixels == image.summary.high)), image.shape[1])
-    if not (radius <= y < image.shape[0] - radius and radius <= x < image.shape[1] - radius):
-        raise InputError(f"the brightest point is within {radius} pixels of the border")
-    box = np.s_[y - radius : y + radius + 1, x - radius : x + radius + 1]
-    around = pixels[
-        max(y - 4 * radius, 0) : y + 4 * radius, max(x - 4 * radius, 0) : x + 4 * radius
-    ]
-    level, noise = _background(
-        around.astype(float), (min(y, 4 * radius), min(x, 4 * radius)), radius
-    )
-    patch = pixels[box].astype(float) - level
-    _check_point(patch, noise, image)
-    total, side = patch.sum(), 4 * radius + 1
-    power = np.abs(scipy.fft.rfft2(patch / total, (side, side))) ** 2
-    return PointSpread(
-        scipy.fft.fftshift(scipy.fft.irfft2(power, (side, side))),
-        patch.size * (noise / total) ** 2,
-        (image.spacing, image.unit),
-        image.flags,
-        image.encoding,
-    )
-
-
-def _background(around: np.ndarray, centre: tuple[int, int], radius: int) -> tuple[float, float]:
-    y, x = np.ogrid[: around.shape[0], : around.shape[1]]
-    is_outside = np.maximum(abs(y - centre[0]), abs(x - centre[1])) > radius
-    values = around[is_outside & ~np.isnan(around)]
-    return (float(values.mean()), float(values.std())) if values.size else (math.nan, math.nan)
-
-
-def _check_point(patch: np.ndarray, noise: float, image: Image) -> None:
-    if np.isnan(patch).any():
-        raise InputError("pixels are missing round the point")
-    peak = patch.max()
-    if not (peak > _LEAST_PEAK * noise and patch.sum() > 0):
-        raise InputError("no point source stands out from the background")
-    is_integer = image.pixels.dtype.kind in "iu"
-    is_full = is_integer and image.summary.high == np.iinfo(image.pixels.dtype).max
-    if is_full or np.count_nonzero(patch == peak) > _MOST_TIED:
-        raise InputError("the point is saturated")
-    rim = np.concatenate([patch[0], patch[-1], patch[:, 0], patch[:, -1]])
-    if rim.mean() > _MOST_RIM * peak + noise:
-        raise InputError("the point's light reaches past the patch; give a larger radius")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -163,30 +100,49 @@ class PointCalibration(Result):
 
 
 def pool_points(
-    points: Iterable[tuple[str, PointSpread]], skipped: list[tuple[str, str]]
+    points: Iterable[tuple[str, PointSpread]], skipped: list[tuple[str, str]], *, radius: int
 ) -> PointCalibration:
     """The mean power of named points. Those unlike the first in spacing join ``skipped``."""
-    first, count, noise, flags, encodings = None, 0, 0.0, set[str](), set()
-    for name, point in points:
-        if first is None:
-            first, total = point, np.zeros_like(point.autocorrelation)
-        if point.geometry != first.geometry:
-            skipped.append((name, "its spacing or unit is not that of the first image"))
-            continue
-        total += point.autocorrelation
-        count, noise, flags = count + 1, noise + point.noise, flags | point.flags
-        encodings.add(point.encoding)
-    if first is None:
+    side = scipy.fft.next_fast_len(4 * radius + 1, real=True)
+    alike, count, noise, flags, encodings = _alike(points, skipped), 0, 0.0, set[str](), set[str]()
+    power: float | np.ndarray = 0.0
+    while batch := list(islice(alike, 1 + _BATCH_CELLS // side**2)):
+        patches, noises, geometries, their_flags, their_encodings = zip(*batch, strict=True)
+        power += _total_power(np.array(patches), side)
+        count, noise = count + len(batch), noise + sum(noises)
+        flags.update(*their_flags)
+        encodings.update(their_encodings)
+    if not count:
         raise nothing_usable(skipped)
-    centre = len(total) // 2
-    total[centre, centre] -= noise
+    lags = np.arange(-2 * radius, 2 * radius + 1)
+    circular = scipy.fft.irfft2((power - noise) / count, (side, side))
+    spacing, unit = geometries[0]
     return PointCalibration(
         count,
         tuple(skipped),
-        centre // 2,
-        *first.geometry,
+        radius,
+        spacing,
+        unit,
         max(noise / count**1.5, _RESOLUTION),
         ", ".join(sorted(encodings)),
         frozenset(flags | ({"skipped"} if skipped else set())),
-        total / count,
+        circular.take(lags, 0).take(lags, 1),
     )
+
+
+def _alike(
+    points: Iterable[tuple[str, PointSpread]], skipped: list[tuple[str, str]]
+) -> Iterator[PointSpread]:
+    geometry = None
+    for name, point in points:
+        geometry = geometry or point.geometry
+        if point.geometry == geometry:
+            yield point
+        else:
+            skipped.append((name, "its spacing or unit is not that of the first image"))
+
+
+def _total_power(patches: np.ndarray, side: int) -> np.ndarray:
+    """Padded to ``side``, one axis at a time so that no row of zeros is transformed."""
+    spectra = scipy.fft.fft(scipy.fft.rfft(patches, side), side, axis=1, overwrite_x=True)
+    return (np.abs(spectra) ** 2).sum(axis=0)

@@ -13,7 +13,7 @@ from natscene.image import MIN_SIDE, Image, as_image
 from natscene.io.limits import MAX_PIXELS
 from natscene.io.options import ReadOptions
 from natscene.spectral.bands import check_limits, choose_band
-from natscene.spectral.calibration import PointCalibration, measure_point, pool_points
+from natscene.spectral.calibration import PointCalibration, pool_points
 from natscene.spectral.density import Calibration
 from natscene.spectral.estimate import measure_plane
 from natscene.spectral.fits import Weighting, check_weighting
@@ -24,6 +24,7 @@ from natscene.spectral.information.sums import GainSums
 from natscene.spectral.mean import MeanSpectrum
 from natscene.spectral.mean.sums import SpectrumSums
 from natscene.spectral.members import Member
+from natscene.spectral.point_spread import measure_point
 from natscene.spectral.sectors import sector_count
 from natscene.spectral.windows import Window, check_window
 from natscene.study.prepare import Size, block_mean, centre_crop, check_size
@@ -181,9 +182,10 @@ def estimate_calibration(
         To give as ``calibration=``.
     """
     options = dict(locals())
-    measure = partial(measure_point, radius=check_count("radius", radius))
+    radius = check_count("radius", radius)
     skipped: list[tuple[str, str]] = []
-    return pool_points(measure_each(measure, options, skipped), skipped)
+    points = measure_each(partial(measure_point, radius=radius), options, skipped)
+    return pool_points(points, skipped, radius=radius)
 
 
 @dataclass(frozen=True)
