@@ -45,13 +45,16 @@ def for_kernel(array: np.ndarray, dtype: np.dtype | type | None = None) -> np.nd
 
 def summarise(pixels: np.ndarray) -> Summary:
     """The summary of a 2-D array of any real dtype. Infinities show in ``low`` and ``high``."""
-    rows = strips(len(pixels), max(1, _STRIP_PIXELS // pixels.shape[1]))
-    parts = map_threads(lambda strip: _summarise_strip(for_kernel(pixels[strip]).ravel()), rows)
+    height = max(1, _STRIP_PIXELS // pixels.shape[1])
+    if len(pixels) <= height:
+        return _summarise_strip(pixels)
+    parts = map_threads(lambda rows: _summarise_strip(pixels[rows]), strips(len(pixels), height))
     return _merge([part for part in parts if part.count])
 
 
-def _summarise_strip(values: np.ndarray) -> Summary:
-    centre, unit = float(values[0]), 1.0
+def _summarise_strip(pixels: np.ndarray) -> Summary:
+    values = for_kernel(pixels).ravel()
+    centre, unit = values.item(0), 1.0
     count, first, second, low, high, at_high = _scan(values, centre, 1.0)
     if count == 0:
         return Summary()

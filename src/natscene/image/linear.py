@@ -1,9 +1,7 @@
 """``Image``: one plane of linear values, and what is known of how it was stored."""
 
-import copy
 import math
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from natscene.colour import Channel, parse_channel
 from natscene.core.errors import InputError
+from natscene.core.results import lazy
 from natscene.core.summary import Summary, exact_float, for_kernel, summarise
 from natscene.image.grid import Grid, Spacing, checked_spacing, geometry
 from natscene.image.orientation import upright
@@ -146,16 +145,16 @@ class Image:
             pixels = np.where(np.isinf(pixels), np.nan, pixels)
             self.summary = summarise(pixels)
         self.pixels = pixels.view()
-        self.pixels.flags.writeable = False
+        self.pixels.setflags(write=False)
 
     def _own(self) -> None:
         if self._borrowed:
             self.pixels, self._borrowed = self.pixels.copy(), False
-            self.pixels.flags.writeable = False
+            self.pixels.setflags(write=False)
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self.pixels.shape[0], self.pixels.shape[1]
+        return self.pixels.shape
 
     @property
     def valid_fraction(self) -> float:
@@ -169,7 +168,7 @@ class Image:
     def flags(self) -> frozenset[str]:
         return self._flags | {"gaps"} if self.has_gaps else self._flags
 
-    @cached_property
+    @lazy
     def rounding_variance(self) -> float:
         """The share of the variance that is rounding: the mean of step²/12, divided by SD².
 
@@ -178,7 +177,7 @@ class Image:
         """
         return self._known_rounding().variance(self.pixels, self.summary.sd)
 
-    @cached_property
+    @lazy
     def saturated_fraction(self) -> float:
         """The share of the valid pixels that are clipped from above.
 
@@ -237,8 +236,13 @@ class Image:
         derived._clipped = self.saturated_fraction
         return derived
 
+    def _twin(self) -> "Image":
+        twin = object.__new__(type(self))
+        twin.__dict__.update(self.__dict__)
+        return twin
+
     def _with_pixels(self, pixels: ArrayLike) -> "Image":
-        image = copy.copy(self)
+        image = self._twin()
         for stale in ("rounding_variance", "saturated_fraction"):
             image.__dict__.pop(stale, None)
         image._hold(array_raster(pixels).values[..., 0])
@@ -253,7 +257,7 @@ class Image:
         """An image that is safe to keep: the caller may refill an array that it only lent."""
         if not self._borrowed:
             return self
-        kept = copy.copy(self)
+        kept = self._twin()
         kept._own()
         return kept
 
@@ -262,7 +266,7 @@ class Image:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        self.pixels.flags.writeable = False
+        self.pixels.setflags(write=False)
 
     def __repr__(self) -> str:
         return (

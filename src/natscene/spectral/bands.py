@@ -1,6 +1,7 @@
 """The band of rings over which exponents are fitted and contrasts are summed."""
 
 import math
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from natscene.core.errors import InputError
@@ -75,6 +76,7 @@ def check_limits(*, band: Any, cycles: Any) -> tuple[float, float] | None:
     return float(low), float(high)
 
 
+@lru_cache(maxsize=256)
 def _default_band(grid: Grid) -> Band:
     side = int(grid.coarse_side * (1 + _SLACK))
     first, last = min(max(side // 16, 2), 8), side // 4

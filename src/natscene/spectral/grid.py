@@ -4,6 +4,7 @@ A real image's spectrum is symmetric, so only the half ``fx ≥ 0`` is held. A *
 as ``plane[u, v]``, the transpose of ``rfft2``, so that each column of the spectrum is contiguous.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -54,6 +55,16 @@ class Grid(NamedTuple):
         return 0.0 - np.fft.fftfreq(self.padded[0], self.spacing[0])
 
     @property
+    def frequency_x(self) -> np.ndarray:
+        """The frequency of each column of a whole spectrum, as `unfold` lays it out."""
+        return np.fft.fftshift(np.fft.fftfreq(self.padded[1], self.spacing[1]))
+
+    @property
+    def frequency_y(self) -> np.ndarray:
+        """The frequency of each row of a whole spectrum. It descends."""
+        return np.fft.fftshift(self.fy)
+
+    @property
     def multiplicity(self) -> np.ndarray:
         """How many cells of the whole plane each cell of column ``u`` stands for: 1 or 2."""
         u = np.arange(self.plane_shape[0])
@@ -91,6 +102,7 @@ class Grid(NamedTuple):
         return self.spacing[0] / coarser, self.spacing[1] / coarser
 
 
+@lru_cache(maxsize=256)
 def _quick_length(length: int) -> int:
     """Factors of 7 and 11 are slower than 2, 3 and 5, so those win if they need under 2% more."""
     nearest, quickest = next_fast_len(length), next_fast_len(length, real=True)

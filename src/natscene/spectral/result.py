@@ -107,12 +107,12 @@ class Spectrum(Result):
     @property
     def frequency_x(self) -> np.ndarray:
         """The frequency of each column of `power_2d`."""
-        return np.fft.fftshift(np.fft.fftfreq(self.statistics.grid.padded[1], self.spacing[1]))
+        return self.statistics.grid.frequency_x
 
     @property
     def frequency_y(self) -> np.ndarray:
         """The frequency of each row of `power_2d`. It descends, because y points upwards."""
-        return np.fft.fftshift(self.statistics.grid.fy)
+        return self.statistics.grid.frequency_y
 
     @cached_property
     def coarse_power_2d(self) -> np.ndarray:
