@@ -1,7 +1,7 @@
 """What the statistics of a set of spectra share: one unit of power, one grid, and a roll call."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -53,10 +53,11 @@ class Member(NamedTuple):
         divisor = density.mean if by_mean else image.summary.sd
         if divisor <= 0:
             raise InputError("the mean under the window is not positive, so it has no contrast")
-        log_unit = 2 * math.log(density.scale / divisor) - math.log(math.prod(plane.grid.padded))
-        layout = Layout(plane.grid, plane.band, image.unit, plane.window, by_mean)
-        signed = {"signed"} if image.summary.low < 0 else set()
-        return cls(layout, log_unit, image.flags | signed, image.encoding)
+        grid, flags = density.grid, image.flags
+        log_unit = 2 * math.log(density.scale / divisor) - math.log(math.prod(grid.padded))
+        layout = Layout(grid, plane.band, image.unit, plane.window, by_mean)
+        flags = flags | {"signed"} if image.summary.low < 0 else flags
+        return cls(layout, log_unit, flags, image.encoding)
 
 
 @dataclass
@@ -69,22 +70,29 @@ class Roll:
     flags: set[str] = field(default_factory=set)
     encodings: set[str] = field(default_factory=set)
 
-    @classmethod
-    def of(cls, name: str, member: Member) -> "Roll":
-        return cls(member.layout, [name], [], set(member.flags), {member.encoding})
+    def add(self, name: str, member: Member) -> bool:
+        """Take in one image; false if it does not fit."""
+        return self._admit(member.layout, [name], member.flags, [member.encoding])
 
     def merge(self, other: "Roll") -> bool:
         """Take in ``other``; false if it has no images, or none that fit."""
         self.skipped += other.skipped
-        self.layout = self.layout or other.layout
-        if other.layout != self.layout:
-            cause = f"it has {other.layout}, where the first image has {self.layout}"
-            self.skipped += [(name, cause) for name in other.names]
+        if other.layout is None:
             return False
-        self.names += other.names
-        self.flags |= other.flags
-        self.encodings |= other.encodings
-        return bool(other.names)
+        return self._admit(other.layout, other.names, other.flags, other.encodings)
+
+    def _admit(
+        self, layout: Layout, names: list[str], flags: Iterable[str], encodings: Iterable[str]
+    ) -> bool:
+        self.layout = self.layout or layout
+        if layout != self.layout:
+            cause = f"it has {layout}, where the first image has {self.layout}"
+            self.skipped += [(name, cause) for name in names]
+            return False
+        self.names += names
+        self.flags.update(flags)
+        self.encodings.update(encodings)
+        return True
 
     def require_layout(self) -> Layout:
         if self.layout is None:

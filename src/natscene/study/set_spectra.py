@@ -22,10 +22,11 @@ from natscene.spectral.information import InformationGain
 from natscene.spectral.information.models import Residues, measure_residues
 from natscene.spectral.information.sums import GainSums
 from natscene.spectral.mean import MeanSpectrum
-from natscene.spectral.mean.sums import SpectrumSums
+from natscene.spectral.mean.sums import Share, SpectrumSums, measure_share
 from natscene.spectral.members import Member
 from natscene.spectral.point_spread import measure_point
 from natscene.spectral.sectors import sector_count
+from natscene.spectral.statistics import PlaneStatistics
 from natscene.spectral.windows import Window, check_window
 from natscene.study.prepare import Size, block_mean, centre_crop, check_size
 from natscene.study.running.mapping import map_images
@@ -35,6 +36,8 @@ from natscene.study.sources import Sources
 Value = TypeVar("Value")
 
 _SPOOLED_IN_MEMORY = 1 << 23
+_READING = tuple(field.name for field in fields(ReadOptions))
+_RUNNING = ("channel_axis", "every", "workers", "executor", "progress")
 
 
 def mean_spectrum(
@@ -95,10 +98,9 @@ def mean_spectrum(
     options = dict(locals())
     check_weighting(weighting)
     sums = SpectrumSums()
-    measure = partial(_sums_of, _Recipe.of(options), weighting)
-    for name, one in measure_each(measure, options, sums.roll.skipped):
-        one.roll.names = [name]
-        sums.merge(one)
+    measure = partial(_share_of, _Recipe.of(options), weighting)
+    for name, share in measure_each(measure, options, sums.roll.skipped):
+        sums.add(name, share)
     return sums.compute()
 
 
@@ -194,7 +196,7 @@ class _Recipe:
 
     crop: tuple[int, int] | None
     block: int
-    width: float
+    sectors: int
     spectral: dict[str, Any]
     calibration: Calibration | None
 
@@ -209,12 +211,14 @@ class _Recipe:
         check_limits(band=spectral["band"], cycles=spectral["cycles"])
         if crop is not None and spectral["cycles"] is not None:
             choose_band(Grid.of(crop, (1, 1), pad=False), cycles=spectral["cycles"])
-        sector_count(options["width"])
+        sectors = sector_count(options["width"])
         block = check_count("block", options["block"])
-        return cls(crop, block, options["width"], spectral, options["calibration"])
+        return cls(crop, block, sectors, spectral, options["calibration"])
 
-    def prepare(self, image: Image) -> tuple[Image, dict[str, Any]]:
-        """The image to measure, and the options of its spectrum."""
+    def measure(
+        self, image: Image, weighting: Weighting, *, band_only: bool = False
+    ) -> tuple[Image, PlaneStatistics]:
+        """The image as it is cut, and its spectrum."""
         if self.crop is not None:
             image = centre_crop(image, (self.crop[0] * self.block, self.crop[1] * self.block))
         calibration = self.calibration
@@ -222,33 +226,38 @@ class _Recipe:
             image = block_mean(image, self.block)
             if callable(calibration) and image.unit == "pixel":
                 calibration = partial(_per_old_pixel, calibration, self.block)
-        return as_image(image), self.spectral | {"calibration": calibration}
+        image = as_image(image)
+        return image, measure_plane(
+            image,
+            weighting=weighting,
+            calibration=calibration,
+            band_only=band_only,
+            **self.spectral,
+        )
 
 
 def _per_old_pixel(calibration: Callable[..., Any], block: int, frequency: np.ndarray) -> Any:
     return calibration(frequency / block)
 
 
-def _sums_of(recipe: _Recipe, weighting: Weighting, image: Image) -> SpectrumSums:
-    image, options = recipe.prepare(image)
-    return SpectrumSums.of(image, weighting=weighting, width=recipe.width, **options)
+def _share_of(recipe: _Recipe, weighting: Weighting, image: Image) -> Share:
+    return measure_share(*recipe.measure(image, weighting), recipe.sectors)
 
 
 def _residues_of(recipe: _Recipe, image: Image) -> Residues:
-    image, options = recipe.prepare(image)
-    plane = measure_plane(image, weighting="coordinate", band_only=True, **options)
-    return measure_residues(Member.of(image, plane), plane, sector_count(recipe.width))
+    image, plane = recipe.measure(image, "coordinate", band_only=True)
+    return measure_residues(Member.of(image, plane), plane, recipe.sectors)
 
 
 def measure_each(
     measure: Callable[[Image], Value], options: dict[str, Any], skipped: list[tuple[str, str]]
 ) -> Iterator[tuple[str, Value]]:
     """The name and value of each image, in order. Those that fail are added to ``skipped``."""
-    names = {field.name for field in fields(ReadOptions)} & options.keys()
-    reading = ReadOptions(**{name: options[name] for name in names})
-    running = ("channel_axis", "every", "workers", "executor", "progress")
     outcomes = map_images(
-        measure, options["sources"], reading=reading, **{name: options[name] for name in running}
+        measure,
+        options["sources"],
+        reading=ReadOptions(**{name: options[name] for name in _READING if name in options}),
+        **{name: options[name] for name in _RUNNING},
     )
     for outcome in outcomes:
         if outcome.value is None:

@@ -41,7 +41,7 @@ class GainSums:
         self._alphas: list[float] = []
 
     def add(self, name: str, residues: Residues) -> None:
-        if not self.roll.merge(Roll.of(name, residues.member)):
+        if not self.roll.add(name, residues.member):
             return
         subset = len(self._alphas) % _SUBSETS
         self._count(subset, 0, residues.histograms, residues.first_bin)

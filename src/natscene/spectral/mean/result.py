@@ -106,12 +106,12 @@ class MeanSpectrum(SetResult):
     @property
     def frequency_x(self) -> np.ndarray:
         """Of each column of `plane`."""
-        return np.fft.fftshift(np.fft.fftfreq(self._layout.grid.padded[1], self.spacing[1]))
+        return self._layout.grid.frequency_x
 
     @property
     def frequency_y(self) -> np.ndarray:
         """Of each row of `plane`; it descends."""
-        return np.fft.fftshift(self._layout.grid.fy)
+        return self._layout.grid.frequency_y
 
     @property
     def table(self) -> "DataFrame":

@@ -1,13 +1,12 @@
 """The sums behind the mean spectrum of a set: accumulate, merge, compute."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from natscene.core.errors import InputError
-from natscene.core.kernels import kernel
-from natscene.core.threads import strips
 from natscene.image import Image, ImageLike, as_image
 from natscene.spectral.bands import Band
 from natscene.spectral.cache import geometry_cache
@@ -16,58 +15,49 @@ from natscene.spectral.density import Calibration
 from natscene.spectral.estimate import measure_plane
 from natscene.spectral.fits import Weighting
 from natscene.spectral.grid import Grid
+from natscene.spectral.mean.moments import Moments
 from natscene.spectral.mean.result import EXAMPLE_ANGLE, Average, MeanSpectrum
-from natscene.spectral.members import Member, Roll
-from natscene.spectral.orientation import SectorSums
+from natscene.spectral.members import Layout, Member, Roll
 from natscene.spectral.rings import rings_of
 from natscene.spectral.sectors import sector_count, sector_shares
 from natscene.spectral.statistics import PlaneStatistics
 from natscene.spectral.windows import Window
 
 _EXAMPLES = 5
-_STRIP_CELLS = 1 << 14
-_COLUMNS = (
-    *("alpha", "fit_rmse", "rms_contrast"),
-    *("band_contrast", "whitened_contrast", "mean_log_power"),
-)
 
 
-@dataclass
-class _Moments:
-    """Sums of some values, of their logarithms and of the squares of those, as three rows.
+class _Row(NamedTuple):
+    """What is kept of each image. Power is in the units of its plane; see `Member.log_unit`."""
 
-    One image's values are kept as they are until a second comes, which saves sending three copies.
-    """
+    log_unit: float
+    alpha: float
+    rmse: float
+    rms_contrast: float
+    mean_log: float
+    whitened: np.ndarray
+    power: np.ndarray
+    oriented_alpha: np.ndarray
+    """The last three are by sector."""
 
-    values: np.ndarray
-    unit: float
-    sums: np.ndarray | None = None
 
-    def merge(self, other: "_Moments") -> None:
-        if other.sums is None:
-            other.add_to(self.totals())
-        else:
-            self.totals()[:] += other.sums
+class Share(NamedTuple):
+    """One image's share of the mean spectrum."""
 
-    def totals(self) -> np.ndarray:
-        if self.sums is None:
-            self.sums = np.zeros((3, *self.values.shape))
-            self.add_to(self.sums)
-        return self.sums
+    member: Member
+    settings: tuple[Weighting, int]
+    """The weighting, and the number of sectors."""
+    plane: np.ndarray
+    rings: np.ndarray
+    row: _Row
 
-    def add_to(self, sums: np.ndarray) -> None:
-        values, rows = self.values.ravel(), sums.reshape(3, -1)
-        with np.errstate(divide="ignore"):
-            for strip in strips(len(values), _STRIP_CELLS):
-                _add_moments(values[strip], np.log(values[strip]), self.unit, strip.start, rows)
 
-    def average(self, count: int) -> Average:
-        averages = np.empty_like(self.totals())
-        _average(self.totals().reshape(3, -1), count, averages.reshape(3, -1))
-        return Average(*averages)
-
-    def copy(self) -> "_Moments":
-        return replace(self, sums=None if self.sums is None else self.sums.copy())
+def measure_share(image: Image, plane: PlaneStatistics, sectors: int) -> Share:
+    member, summary, law = Member.of(image, plane), image.summary, plane.law
+    sums = plane.in_sectors(sectors)
+    contrast = summary.sd / summary.mean if member.layout.by_mean else math.nan
+    numbers = member.log_unit, plane.alpha, law.rmse, contrast, plane.mean_log
+    row = _Row(*numbers, sums.whitened, sums.power, sums.alpha)
+    return Share(member, (plane.weighting, sectors), plane.density.plane, plane.rings.power, row)
 
 
 @dataclass
@@ -78,10 +68,10 @@ class SpectrumSums:
     """
 
     roll: Roll = field(default_factory=Roll)
-    _settings: tuple[Weighting, float] = ("octave", 0.0)
-    _moments: list[_Moments] = field(default_factory=list)
+    _settings: tuple[Weighting, int] = ("octave", 0)
+    _moments: list[Moments] = field(default_factory=list)
     """Of the plane, the rings and the sectors."""
-    _rows: list[np.ndarray] = field(default_factory=list)
+    _rows: list[_Row] = field(default_factory=list)
     _examples: list[np.ndarray] = field(default_factory=list)
 
     @classmethod
@@ -98,7 +88,7 @@ class SpectrumSums:
         width: float = 3,
     ) -> "SpectrumSums":
         """The sums of one image; the options are those of `spectrum` and `Spectrum.oriented`."""
-        image = as_image(image)
+        image, sums = as_image(image), cls()
         plane = measure_plane(
             image,
             band=band,
@@ -107,18 +97,25 @@ class SpectrumSums:
             weighting=weighting,
             calibration=calibration,
         )
-        member, count = Member.of(image, plane), sector_count(width)
-        sectors, rings = plane.in_sectors(count), plane.rings.power
-        unit = math.exp(member.log_unit) / plane.grid.cell_area
-        angular = sectors.power * (count / rings_of(plane.grid).counts[plane.band.rings].sum())
-        trace = _example_sector(plane.grid, plane.band, count).ring_means(plane.cell_values[0])
-        return cls(
-            Roll.of(name, member),
-            (weighting, 180 / count),
-            [_Moments(part, unit) for part in (plane.density.plane, rings, angular)],
-            [_row(image, member, plane, sectors)],
-            [unit * np.array([rings[plane.band.rings], trace])],
-        )
+        sums.add(name, measure_share(image, plane, sector_count(width)))
+        return sums
+
+    def add(self, name: str, share: Share) -> None:
+        """Add one image, measured with the same options as the others."""
+        if not self.roll.add(name, share.member):
+            return
+        if not self._rows:
+            self._begin(share.settings)
+        layout, (plane, rings, sectors) = share.member.layout, self._moments
+        unit = math.exp(share.member.log_unit) / layout.grid.cell_area
+        plane.add(share.plane, unit)
+        rings.add(share.rings, unit)
+        sectors.add(share.row.power, unit)
+        self._rows.append(share.row)
+        if len(self._examples) < _EXAMPLES:
+            trace = _example_sector(layout.grid, layout.band, self._settings[1]).ring_means
+            traces = share.rings[layout.band.rings], trace(share.plane)
+            self._examples.append(unit * np.array(traces))
 
     def merge(self, other: "SpectrumSums") -> "SpectrumSums":
         """Add the images of ``other``, which is left as it was, and return these sums."""
@@ -127,11 +124,9 @@ class SpectrumSums:
         if not self.roll.merge(other.roll):
             return self
         if not self._rows:
-            self._settings = other._settings
-            self._moments = [moments.copy() for moments in other._moments]
-        else:
-            for own, more in zip(self._moments, other._moments, strict=True):
-                own.merge(more)
+            self._begin(other._settings)
+        for own, more in zip(self._moments, other._moments, strict=True):
+            own.merge(more)
         self._rows += other._rows
         self._examples = (self._examples + other._examples)[:_EXAMPLES]
         return self
@@ -139,51 +134,67 @@ class SpectrumSums:
     def compute(self) -> MeanSpectrum:
         """The means and distributions of the images so far."""
         layout, count = self.roll.require_layout(), len(self._rows)
-        plane, radial, angular = (moments.average(count) for moments in self._moments)
+        plane, radial, sectors = (moments.average(count) for moments in self._moments)
         plane.log_power[0, 0] = plane.log_power_sd[0, 0] = np.nan  # The mean was taken out.
-        numbers, sectors = np.hsplit(np.array(self._rows), [len(_COLUMNS)])
-        oriented_alpha, oriented_contrast = np.hsplit(sectors, 2)
-        has_empty_rings = np.isnan(numbers[:, _COLUMNS.index("alpha")]).any()
+        columns, oriented_alpha, oriented_contrast = _tables(self._rows, layout)
+        has_empty_rings = bool(np.isnan(columns["alpha"]).any())
         return MeanSpectrum(
             **self.roll.describe({"few_images": count == 1, "no_power": has_empty_rings}),
             weighting=self._settings[0],
-            width=self._settings[1],
+            width=180 / self._settings[1],
             names=tuple(self.roll.names),
             radial=radial,
-            angular=angular,
+            angular=_per_cell(sectors, layout),
             oriented_alpha=oriented_alpha,
             oriented_contrast=oriented_contrast,
-            _columns=dict(zip(_COLUMNS, numbers.T, strict=True)),
+            _columns=columns,
             _layout=layout,
             _half_plane=plane,
             _examples=np.array(self._examples),
         )
 
+    def _begin(self, settings: tuple[Weighting, int]) -> None:
+        grid, self._settings = self.roll.require_layout().grid, settings
+        shapes = grid.plane_shape, rings_of(grid).counts.shape, (settings[1],)
+        self._moments = [Moments(shape) for shape in shapes]
 
-def _row(image: Image, member: Member, plane: PlaneStatistics, sectors: SectorSums) -> np.ndarray:
-    """`_COLUMNS`, then α and contrast by sector. Without a mean, there are no contrasts."""
-    log_unit = member.log_unit if member.layout.by_mean else math.nan
-    amplitude = math.exp(log_unit / 2)
-    numbers = (
-        plane.alpha,
-        plane.law.rmse,
-        image.summary.sd / image.summary.mean if member.layout.by_mean else math.nan,
-        amplitude * math.sqrt(sectors.power.sum()),
-        amplitude * math.sqrt(sectors.whitened.sum()) / plane.grid.extent,
-        (plane.mean_log + log_unit - math.log(plane.grid.cell_area)) / math.log(10),
+
+def _per_cell(sectors: Average, layout: Layout) -> Average:
+    """From the sum over each sector to its mean."""
+    cells = rings_of(layout.grid).counts[layout.band.rings].sum() / len(sectors.power)
+    log_power = sectors.log_power - math.log10(cells)
+    return Average(sectors.power / cells, log_power, sectors.log_power_sd)
+
+
+def _tables(
+    rows: list[_Row], layout: Layout
+) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray]:
+    """The table's columns, then α and contrast by sector. Without a mean there are no contrasts."""
+    log_unit, alpha, rmse, contrast, mean_log, whitened, power, oriented_alpha = map(
+        np.array, zip(*rows, strict=True)
     )
-    contrasts = amplitude * np.sqrt(len(sectors.power) * sectors.power)
-    return np.concatenate([numbers, sectors.alpha, contrasts])
+    if not layout.by_mean:
+        log_unit[:] = np.nan
+    amplitude = np.exp(log_unit / 2)
+    columns = {
+        "alpha": alpha,
+        "fit_rmse": rmse,
+        "rms_contrast": contrast,
+        "band_contrast": amplitude * np.sqrt(power.sum(axis=1)),
+        "whitened_contrast": amplitude * np.sqrt(whitened.sum(axis=1)) / layout.grid.extent,
+        "mean_log_power": (mean_log + log_unit - math.log(layout.grid.cell_area)) / math.log(10),
+    }
+    return columns, oriented_alpha, amplitude[:, None] * np.sqrt(power.shape[1] * power)
 
 
 @dataclass(frozen=True)
 class _OneSector:
-    cell: np.ndarray
+    index: np.ndarray
     ring: np.ndarray
     share_of_ring: np.ndarray
 
-    def ring_means(self, power: np.ndarray) -> np.ndarray:
-        return np.bincount(self.ring, self.share_of_ring * power[self.cell])
+    def ring_means(self, plane: np.ndarray) -> np.ndarray:
+        return np.bincount(self.ring, self.share_of_ring * plane.take(self.index))
 
 
 @geometry_cache
@@ -193,28 +204,4 @@ def _example_sector(grid: Grid, band: Band, count: int) -> _OneSector:
     inside = shares.sector == round(EXAMPLE_ANGLE * count / 180)
     cell = shares.cell[inside]
     ring, area = cells.ring[cell], shares.share[inside] * cells.weight[cell]
-    return _OneSector(cell, ring, area / np.bincount(ring, area)[ring])
-
-
-@kernel
-def _add_moments(
-    values: np.ndarray, logs: np.ndarray, unit: float, start: int, sums: np.ndarray
-) -> None:
-    log_unit = math.log(unit)
-    plain, first, second = sums[0, start:], sums[1, start:], sums[2, start:]
-    for at in range(len(values)):
-        log = logs[at] + log_unit if values[at] > 0 else np.nan
-        plain[at] += values[at] * unit
-        first[at] += log
-        second[at] += log * log
-
-
-@kernel
-def _average(sums: np.ndarray, count: int, out: np.ndarray) -> None:
-    """The rows of an `Average`."""
-    share, unbiased = 1 / count, count / (count - 1) if count > 1 else math.nan
-    for at in range(sums.shape[1]):
-        log_mean = sums[1, at] * share
-        variance = np.maximum(sums[2, at] * share - log_mean * log_mean, 0.0) * unbiased
-        out[0, at], out[1, at] = sums[0, at] * share, log_mean / math.log(10)
-        out[2, at] = math.sqrt(variance) / math.log(10)
+    return _OneSector(cells.index[cell], ring, area / np.bincount(ring, area)[ring])
