@@ -9,7 +9,7 @@ from natscene.multiscale.moments import block_sums
 
 pixels = np.random.default_rng(0).random((150, 203))
 scales, orders = np.arange(8, 26), np.arange(1.0, 8)
-print(block_sums(pixels, (HORIZONTAL,), scales, orders, gain=1.0, gaps=False).sums.tolist())
+print(block_sums(pixels, (HORIZONTAL,), scales, orders, gain=1.0, gaps=False).records.tolist())
 """
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from natscene.image import Image, ImageLike, as_image
-from natscene.multiscale.exponents import fit_exponents, mean_of_directions
+from natscene.multiscale.exponents import fit_exponents
 from natscene.multiscale.flags import raised
 from natscene.multiscale.intervals import jackknife_intervals
 from natscene.multiscale.moments import BlockSums, block_sums
@@ -57,10 +57,11 @@ def multiscaling(
     measured, gain = with_second_order(orders), unit_gain(image)
 
     blocks = block_sums(image.pixels, fields, scales, measured, gain=gain, gaps=image.has_gaps)
-    by_direction = blocks.log_moments()
-    tables = np.concatenate([mean_of_directions(by_direction)[None], by_direction])
-    without_each = mean_of_directions(blocks.log_moments_without_each())
-    fits = fit_exponents(np.concatenate([tables, without_each]), scales, measured)
+    every_table = blocks.tables(blocks.counts, jackknife=True)
+    tables, fits = (
+        every_table[: 1 + len(fields)].copy(),
+        fit_exponents(every_table, scales, measured),
+    )
     intervals = jackknife_intervals(
         float(fits.beta[0]), float(fits.tau2[0]), fits.beta[len(tables) :], fits.tau2[len(tables) :]
     )
@@ -68,7 +69,7 @@ def multiscaling(
     share = _edge_share(image, fields, blocks, tables[0], scales, measured, gain)
     own = {
         "one_edge": share > 0.5,
-        "small_image": scales.max() > quarter,
+        "small_image": max(scales.tolist()) > quarter,
         "saturated": image.saturated_fraction > MAX_SATURATED,
     }
     flags = image.flags | tails.flags | raised(own)
@@ -92,9 +93,10 @@ def _edge_share(
     """The share of the top moment, at the smallest scale, from near its strongest window."""
     row, column = int(scales.argmin()), int(orders.argmax())
     reach = max(int(scales[row]), 8)
-    patch = tuple(slice(max(at - reach, 0), at + 2 * reach + 2) for at in blocks.strongest)
-    local = block_sums(
-        image.pixels[patch], fields, scales[[row]], orders[[column]], gain=gain, gaps=image.has_gaps
-    )
-    part = local.log_moments(blocks.counts[:, :, [row]].sum(axis=0))
-    return min(math.exp(float(mean_of_directions(part)[0, 0]) - float(whole[row, column])), 1.0)
+    patch = image.pixels[
+        *(slice(max(at - reach, 0), at + 2 * reach + 2) for at in blocks.strongest)
+    ]
+    smallest, highest = scales[row : row + 1], orders[column : column + 1]
+    local = block_sums(patch, fields, smallest, highest, gain=gain, gaps=image.has_gaps)
+    part = local.tables(blocks.counts[:, row : row + 1].copy())
+    return min(math.exp(part.item(0) - whole.item(row, column)), 1.0)

@@ -1,7 +1,7 @@
 """From tables of log moments to τ, ρ and β. Every function works over leading axes."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,8 +14,7 @@ _FLAT = 1e-7
 """A logarithm whose SD over the scales is below this varies only by rounding error."""
 
 
-@dataclass(frozen=True)
-class Exponents:
+class Exponents(NamedTuple):
     """``tau`` and ``rho`` have the orders on their last axis."""
 
     tau: np.ndarray

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
+from itertools import compress
 
 import numpy as np
 
@@ -45,7 +46,8 @@ _INHERITED = frozenset({"assumed_encoding", "gaps", "jpeg", "saturated", "small_
 
 def informative(orders: np.ndarray, rho: np.ndarray) -> list[float]:
     """The orders that have a ρ and at which the law depends on β."""
-    return [p for p in orders[~np.isnan(rho)].tolist() if p not in (0, 1, 2)]
+    pairs = zip(orders.tolist(), rho.tolist(), strict=True)
+    return [p for p, exponent in pairs if p not in (0, 1, 2) and not math.isnan(exponent)]
 
 
 def chi2_limit(orders: list[float]) -> float:
@@ -70,12 +72,13 @@ def fit_flags(
     """What a table of moments, which includes order 2, and its fit say of themselves."""
     second = orders.tolist().index(2)
     undefined = np.isnan(log_moments)
-    no_windows, has_rho = undefined[:, second], not math.isnan(rho[second])
+    by_scale = undefined.tolist() if np.count_nonzero(undefined) else []
+    no_windows, has_rho = any(row[second] for row in by_scale), not math.isnan(rho[second])
     used = informative(orders, rho)
     return {
-        "no_windows": no_windows.any(),
-        "zero_windows": undefined[~no_windows].any(),
-        "no_scaling": not (has_rho or no_windows.any()),
+        "no_windows": no_windows,
+        "zero_windows": any(any(row) and not row[second] for row in by_scale),
+        "no_scaling": not (has_rho or no_windows),
         "few_orders": has_rho and len(used) < 2,
         "poor_fit": chi2 > chi2_limit(used) and len(used) > 0,
         "at_bound": beta < 1e-3 or beta == BETA_LIMIT,
@@ -97,4 +100,4 @@ def pooled_flags(flags: Sequence[Collection[str]] | None, shares: np.ndarray) ->
 
 
 def raised(flags: Mapping[str, object]) -> frozenset[str]:
-    return frozenset(flag for flag, is_raised in flags.items() if is_raised)
+    return frozenset(compress(flags, flags.values()))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -43,14 +44,17 @@ def fit_beta(
     ρ is NaN are left out. The law is the same for every β at orders 0, 1 and 2, so β and χ² are
     NaN unless another order remains.
     """
-    orders = np.array(orders, dtype=np.float64)
-    rho = np.array(rho, dtype=np.float64, order="C")
-    rows = rho.reshape(-1, orders.size)
-    on_grid = np.empty((_GRID.size, orders.size))
-    _tabulate(orders, _GRID, on_grid)
-    beta, chi2 = np.full((2, len(rows)), np.nan)
-    _fit_rows(orders, rows, np.full(orders.size, weights, np.float64), _GRID, on_grid, beta, chi2)
-    return beta.reshape(rho.shape[:-1]), chi2.reshape(rho.shape[:-1])
+    orders, rho = np.array(orders, np.float64), np.array(rho, np.float64, order="C")
+    rows, each = rho.reshape(-1, orders.size), np.empty(orders.size)
+    each[:] = weights
+    beta, chi2 = np.empty(rho.shape[:-1]), np.empty(rho.shape[:-1])
+    _fit_rows(orders, rows, each, _GRID, _on_grid(*orders.tolist()), beta.ravel(), chi2.ravel())
+    return beta, chi2
+
+
+@lru_cache(maxsize=16)
+def _on_grid(*orders: float) -> np.ndarray:
+    return rho_model(orders, _GRID)
 
 
 def modulation_rate(beta: float, tau2: float) -> float:

@@ -10,7 +10,7 @@ from natscene.core.kernels import bare_kernel
 from natscene.image import Image
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Field:
     """One kind of sample, and the window that averages it."""
 

@@ -1,7 +1,8 @@
 """One pass of the kernels over an image: bands for the threads, cut into tiles."""
 
 import math
-from functools import partial
+from bisect import bisect
+from functools import lru_cache, partial
 from itertools import product
 
 import numpy as np
@@ -19,7 +20,7 @@ from natscene.multiscale.moments.window_kernels import (
     line_powers,
     window_powers,
 )
-from natscene.multiscale.variables import Field
+from natscene.multiscale.variables import VERTICAL, Field
 
 _PLAIN_TABLE_RANGE = 1e-6
 """Boxes that average this share of a plain table's total keep ten digits."""
@@ -28,7 +29,11 @@ _LONGEST_IN_TILES = 256
 _BAND_ROWS = 128
 _BAND_COLUMNS = 4096
 _PIECE_PIXELS = 1 << 15
-"""A kernel takes as many tiles at once as leave their samples in a level-2 cache."""
+"""Boxes are summed in as many tiles at once as leave their samples in a level-2 cache."""
+
+Band = tuple[slice, slice]
+Peak = tuple[float, int, int]
+"""A band's highest window at the smallest scale, and the row and column at which it starts."""
 
 
 class Sweep:
@@ -38,7 +43,7 @@ class Sweep:
     """
 
     records: np.ndarray
-    """``[tile row, tile column, direction, scale, slot]``."""
+    """``[direction, tile row, tile column, scale, slot]``."""
     tile: tuple[int, int]
     strongest: tuple[int, int]
     """The row and column at which the highest window of the smallest scale starts."""
@@ -47,77 +52,76 @@ class Sweep:
         self,
         pixels: np.ndarray,
         fields: tuple[Field, ...],
-        scales: np.ndarray,
+        scales: tuple[int, ...],
         orders: np.ndarray | int,
         gain: float,
         gaps: bool,
     ) -> None:
-        self._pixels, self._fields = pixels, fields
-        self._scales = scales[scales <= _LONGEST_IN_TILES]
-        self._gain, self._gaps = gain, gaps
+        self._pixels, self._fields, self._gain, self._gaps = pixels, fields, gain, gaps
         self._orders = None if isinstance(orders, int) else orders
         slots = orders if isinstance(orders, int) else len(orders)
-        self._is_box, self._halo = len(fields[0].axes) == 2, int(self._scales.max(initial=1)) - 1
-        self.tile = tall, wide = _tile_shape(pixels.size, int(scales[-1]), self._is_box)
-        height, width = pixels.shape
-        grid = math.ceil(height / tall), math.ceil(width / wide)
-        self._records = np.zeros((len(fields), *grid, len(scales), SUMS + slots))
-        self._records[..., LOWEST] = np.inf
-        bands = [
-            (rows, columns)
-            for rows in strips(height, tall * max(_BAND_ROWS // tall, 1))
-            for columns in strips(width, wide * max(_BAND_COLUMNS // wide, 1))
-        ]
-        peaks = map_threads(self._band, bands) if self._scales.size else []
-        if len(self._scales) < len(scales):
-            for field, records in zip(fields, self._records, strict=True):
+        short, is_box = scales[: bisect(scales, _LONGEST_IN_TILES)], len(fields[0].axes) == 2
+        self._scales, self._halo = np.array(short, np.int64), short[-1] - 1 if short else 0
+        self.tile = _tile_shape(pixels.size, scales[-1], is_box)
+        grid, bands = _tiling(pixels.shape, self.tile)
+        self.records = np.zeros((len(fields), *grid, len(scales), SUMS + slots))
+        self.records[..., LOWEST] = np.inf
+        peaks = map_threads(self._box_band if is_box else self._line_band, bands) if short else []
+        if short != scales:
+            for field, records in zip(fields, self.records, strict=True):
                 add = partial(self._long_band, LongWindows(pixels, field, gain), scales, records)
-                peaks += map_threads(add, range(0, height, tall))
+                peaks += map_threads(add, range(0, len(pixels), self.tile[0]))
         self.strongest = max(peaks)[1:]
-        self.records = self._records.transpose(1, 2, 0, 3, 4)
 
-    def _band(self, band: tuple[slice, slice]) -> tuple[float, int, int]:
-        """Fill the records of one band; return its highest window, and where that starts."""
-        (tall, wide), halo, (rows, columns) = self.tile, self._halo, band
-        pixels = for_kernel(
-            self._pixels[rows.start : rows.stop + halo + 2, columns.start : columns.stop + halo + 2]
+    def _load(self, band: Band) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A band's pixels with their margin, its records, and room for the kernels to work."""
+        (tall, wide), reach, (rows, columns) = self.tile, self._halo + 2, band
+        down = slice(rows.start * tall, rows.stop * tall + reach)
+        across = slice(columns.start * wide, columns.stop * wide + reach)
+        work = _aligned(5, max(2 * CHUNK, 8 * (wide + self._halo)))
+        return for_kernel(self._pixels[down, across]), self.records[:, rows, columns], work
+
+    def _line_band(self, band: Band) -> Peak:
+        (pixels, records, work), side, peak = self._load(band), self.tile[0], np.array([-1.0, 0.0])
+        flat, job = (
+            (pixels.ravel(), pixels.shape[1], self._gain),
+            (side, self._scales, self._orders),
         )
-        piece = wide * max(_PIECE_PIXELS // (tall * wide), 1)
-        buffers = self._buffers(min(tall + halo, len(pixels)), min(piece + halo, pixels.shape[1]))
-        work = _aligned(5, max(2 * CHUNK, 8 * (wide + halo)))
+        for index, field in enumerate(self._fields):
+            line_powers(*flat, field is VERTICAL, *job, self._gaps, records[index], peak, work)
+        highest, start = peak.tolist()
+        row, column = divmod(int(start), pixels.shape[1])
+        return highest, band[0].start * side + row, band[1].start * side + column
+
+    def _box_band(self, band: Band) -> Peak:
+        (pixels, records, work), (tall, wide), halo = self._load(band), self.tile, self._halo
+        field, count = self._fields[0], max(_PIECE_PIXELS // (tall * wide), 1)
+        buffers = self._buffers(
+            min(tall + halo, len(pixels)), min(count * wide + halo, pixels.shape[1])
+        )
         peak, best = np.array([-1.0, 0.0]), (-1.0, 0, 0)
-        for field, records in zip(self._fields, self._records, strict=True):
-            down, right = halo * (0 in field.axes) + field.margin[0], halo * (1 in field.axes)
-            for top, left in product(
-                range(rows.start, rows.stop, tall), range(columns.start, columns.stop, piece)
-            ):
-                y, x, length = (
-                    top - rows.start,
-                    left - columns.start,
-                    min(piece, columns.stop - left),
-                )
-                part, span = pixels[y : y + tall + down], slice(x, x + length + right)
-                samples = field.samples(part, self._gain, span, buffers[0])
-                tiles = records[top // tall, left // wide : math.ceil((left + length) / wide)]
-                if samples.size and self._is_box:
-                    self._add_boxes(samples, buffers, tiles, peak, work)
-                elif samples.size:
-                    self._add_lines(field, samples, tiles, peak, work)
-                if peak[0] > best[0]:
-                    row, column = divmod(int(peak[1]), samples.shape[1])
-                    best = float(peak[0]), top + row, left + column
+        for row, piece in product(range(records.shape[1]), strips(records.shape[2], count)):
+            part = pixels[row * tall : (row + 1) * tall + halo + field.margin[0]]
+            span = slice(piece.start * wide, piece.stop * wide + halo)
+            samples = field.samples(part, self._gain, span, buffers[0])
+            if samples.size:
+                self._add_boxes(samples, buffers, records[0, row, piece], peak, work)
+            if peak[0] > best[0]:
+                y, x = divmod(int(peak[1]), samples.shape[1])
+                top, left = (band[0].start + row) * tall, band[1].start * wide + span.start
+                best = float(peak[0]), top + y, left + x
         return best
 
     def _long_band(
-        self, windows: LongWindows, scales: np.ndarray, records: np.ndarray, start: int
-    ) -> tuple[float, int, int]:
-        """As `_band`, for the scales that it leaves, in the row of tiles from ``start``."""
+        self, windows: LongWindows, scales: tuple[int, ...], records: np.ndarray, start: int
+    ) -> Peak:
+        """Add the scales too long for a tile, in the row of tiles from ``start``."""
         (tall, wide), work = self.tile, _aligned(5, CHUNK)
         peak, best = np.array([-1.0, 0.0]), (-1.0, 0, 0)
         for top, step in product(
             range(start, start + tall, STRIP_ROWS), range(len(self._scales), len(scales))
         ):
-            sums = windows.sums(top, int(scales[step]))
+            sums = windows.sums(top, scales[step])
             tiles = records[start // tall, :, step].copy()
             window_powers(sums, wide, step == 0, self._orders, self._gaps, tiles, peak, work)
             records[start // tall, :, step] = tiles
@@ -127,20 +131,9 @@ class Sweep:
         return best
 
     def _buffers(self, height: int, width: int) -> np.ndarray:
-        """Room for a piece's samples and, for boxes, their clear sides and likely tables."""
-        for_boxes = self._gaps + (1 if self._orders is None else 2)
-        return _aligned(1 + self._is_box * for_boxes, (height + 2) * table_pitch(width))
-
-    def _add_lines(
-        self,
-        field: Field,
-        samples: np.ndarray,
-        records: np.ndarray,
-        peak: np.ndarray,
-        work: np.ndarray,
-    ) -> None:
-        lines = samples.ravel(), samples.shape[1], field.axes == (0,), self.tile[0]
-        line_powers(*lines, self._scales, self._orders, self._gaps, records, peak, work)
+        """Room for a piece's samples, their clear sides and their likely tables."""
+        tables = 1 if self._orders is None else 2
+        return _aligned(1 + self._gaps + tables, (height + 2) * table_pitch(width))
 
     def _add_boxes(
         self,
@@ -177,9 +170,18 @@ def _tile_shape(pixels: int, largest_scale: int, is_box: bool) -> tuple[int, int
     return side, side
 
 
+@lru_cache(maxsize=32)
+def _tiling(shape: tuple[int, int], tile: tuple[int, int]) -> tuple[tuple[int, int], list[Band]]:
+    """The rows and columns of tiles, and those of each band, whose records are contiguous."""
+    rows, columns = math.ceil(shape[0] / tile[0]), math.ceil(shape[1] / tile[1])
+    across = strips(columns, max(_BAND_COLUMNS // tile[1], 1))
+    down = strips(rows, max(_BAND_ROWS // tile[0], 1) if len(across) == 1 else 1)
+    return (rows, columns), list(product(down, across))
+
+
 def _aligned(rows: int, length: int) -> np.ndarray:
     """Rows that start on cache lines, and in different cache sets."""
     length = 8 * math.ceil(length / 8) + 72
     flat = np.empty(rows * length + 8)
-    start = -flat.__array_interface__["data"][0] % 64 // 8
+    start = -flat.ctypes.data % 64 // 8
     return flat[start : start + rows * length].reshape(rows, length)

@@ -28,38 +28,34 @@ _ROOT_HALF_BITS, _INFINITE_BITS = np.array([math.sqrt(0.5), math.inf]).view(np.i
 
 @bare_kernel
 def line_powers(
-    samples: ndarray, width: int, vertical: bool, side: int, scales: ndarray,
+    pixels: ndarray, width: int, gain: float, vertical: bool, side: int, scales: ndarray,
     orders: ndarray | None, gaps: bool, records: ndarray, peak: ndarray, work: ndarray,
 ) -> None:  # fmt: skip
-    """Add to ``records[tile, scale]`` the lines that start in a row of tiles of flat ``samples``.
+    """Add to ``records[tile row, tile column, scale]`` the lines of flat ``pixels``.
 
     Several lines are interleaved, so that growing all their windows by a sample is one contiguous
     loop. Nothing is subtracted, so no window is lost beside a bright edge.
     """
     panel, sums, scratch = work[0], work[1], work[2:]
     along, across = (width, 1) if vertical else (1, width)
-    height, most = samples.size // width, max(CHUNK // side // 8, 1) * 8
-    for tile in range(len(records)):
-        left = tile * side
-        length, lines = (height, width - left) if vertical else (width - left, height)
-        length, lines = min(length, side + scales[-1] - 1), min(lines, side)
+    height, most = pixels.size // width, max(CHUNK // side // 8, 1) * 8
+    for tile in range(len(records) * records.shape[1]):
+        row, column = divmod(tile, records.shape[1])
+        top, left, own = row * side, column * side, records[row, column]
+        length, lines = (height - top, width - left) if vertical else (width - left, height - top)
+        length, lines = min(length - 1, side + scales[-1] - 1), min(lines, side)
         for first in range(0, lines, most):
-            origin, lanes, grown = left + first * across, min(most, lines - first), 0
-            for row in range(length):
-                for lane in range(lanes):
-                    sample = samples[np.uintp(origin + row * along + lane * across)]
-                    panel[np.uintp(row * lanes + lane)] = sample
+            origin, lanes, grown = top * width + left + first * across, min(most, lines - first), 0
+            _interleave(pixels[origin:], width, gain, vertical, length, lanes, panel, sums)
             for step, scale in enumerate(scales):
                 if scale > length:
                     break
-                windows, terms = (
-                    sums[: min(side, length - scale + 1) * lanes],
-                    panel[grown * lanes :],
-                )
+                windows = sums[: min(side, length - scale + 1) * lanes]
                 if step == 0 or scale - grown > 1:
+                    terms = panel[grown * lanes :]
                     _add_run(windows, step > 0, terms, scale - grown - 1, lanes, scratch)
                 last, grown = panel[(scale - 1) * lanes :], scale
-                _add_powers(windows, last, orders, gaps, records[tile, step], scratch)
+                _add_powers(windows, last, orders, gaps, own[step], scratch)
                 if step == 0:
                     _note_peak(windows, lanes, along, across, origin, peak)
 
@@ -70,7 +66,7 @@ def box_powers(
     scales: ndarray, orders: ndarray | None, gaps: bool, records: ndarray, peak: ndarray,
     work: ndarray,
 ) -> None:  # fmt: skip
-    """As `line_powers`, for boxes, from `summed_areas` and, if there are gaps, `clear_sides`."""
+    """Add a row of tiles of boxes, from `summed_areas` and, if there are gaps, `clear_sides`."""
     sums, scratch, most = work[1], work[2:], max(CHUNK // wide, 1)
     for tile in range(len(records)):
         left = tile * wide
@@ -106,6 +102,23 @@ def window_powers(
             _add_powers(sums, None, orders, gaps, records[left // wide], work[2:])
             if is_first:
                 _note_peak(sums, wide, 0, 1, row * windows.shape[1] + left, peak)
+
+
+@bare_kernel
+def _interleave(
+    pixels: ndarray, width: int, gain: float, vertical: bool, length: int, lanes: int,
+    panel: ndarray, spare: ndarray,
+) -> None:  # fmt: skip
+    """Fill ``panel[sample, lane]`` with squared differences, taken while they are in the cache."""
+    rows, columns, out = (length, lanes, panel) if vertical else (lanes, length, spare)
+    beyond = pixels[width if vertical else 1 :]
+    for y in range(rows):
+        for x in range(columns):
+            at = np.uintp(y * width + x)
+            out[np.uintp(y * columns + x)] = ((np.float64(beyond[at]) - pixels[at]) * gain) ** 2
+    for x in range(0 if vertical else length):
+        for y in range(lanes):
+            panel[np.uintp(x * lanes + y)] = spare[np.uintp(y * length + x)]
 
 
 @bare_kernel
