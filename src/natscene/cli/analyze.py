@@ -63,10 +63,7 @@ def analyze(
     arguments = dict(locals())
     given = options.given(**arguments | dict.fromkeys(["paths", "group", "report", "scheduler"]))
     sources = _sources(paths, group)
-    if scheduler is None:
-        from natscene.study.running.workers import start_early
-
-        start_early()
+    start_workers(scheduler)
     from natscene.study import analysis
     from natscene.study.outputs import check_writable
     from natscene.study.running.cluster import connect
@@ -88,6 +85,14 @@ def analyze(
     elif (out / REPORT_NAME).exists():
         terminal.message(f"{out / REPORT_NAME} is from an earlier run, and was not updated.")
     terminal.finish(done=study.images - study.failed, failed=study.failed)
+
+
+def start_workers(scheduler: str | None = None) -> None:
+    """Call this before the library is imported, so that a worker's imports overlap ours."""
+    if scheduler is None:
+        from natscene.study.running.workers import start_early
+
+        start_early()
 
 
 def _sources(paths: list[str] | None, groups: list[str] | None) -> list[str] | dict[str, list[str]]:

@@ -1,8 +1,10 @@
 """The ``natscene`` command."""
 
+import atexit
 import gc
 import os
 import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -58,7 +60,22 @@ def main() -> None:
     # Imports make many objects and no garbage: collecting them is a fifth of a short command.
     gc.set_threshold(500_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin on our cores.
-    run(sys.argv[1:])
+    codes: list[int] = []
+    atexit.register(_leave, codes)  # The first to be registered is the last to run.
+    try:
+        run(sys.argv[1:])
+    except SystemExit as stop:
+        codes += [stop.code] if isinstance(stop.code, int) else []
+        raise
+
+
+def _leave(codes: list[int]) -> None:
+    """End without freeing Numba's objects one by one, which is a third of a short command."""
+    with suppress(OSError):  # The interpreter reports output that could not be written.
+        for code in codes:
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(code)
 
 
 def run(arguments: list[str]) -> None:

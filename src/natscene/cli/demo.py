@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from natscene.cli import options, terminal
-from natscene.cli.analyze import REPORT_NAME, summarise
+from natscene.cli.analyze import REPORT_NAME, start_workers, summarise
 
 
 def demo(out: options.Out = Path("natscene-demo")) -> None:
     """Analyse sample photographs, and compare them with noise that has their spectra."""
+    start_workers()
     import natscene as ns
     from natscene.report.demonstration import write_scrambled_report
     from natscene.report.portrait import portrait

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from natscene.cli import options, terminal
-from natscene.cli.analyze import Every
+from natscene.cli.analyze import Every, start_workers
 from natscene.core.text import counted
 
 if TYPE_CHECKING:
@@ -55,6 +55,7 @@ def information_gain(
     """How many bits each model of the power spectrum explains in a set of images."""
     arguments = dict(locals())
     given = options.given(**arguments | dict.fromkeys(["paths", "out", "scheduler"]))
+    start_workers(scheduler)
     from natscene.io.options import ReadOptions
     from natscene.study import set_spectra
     from natscene.study.outputs import check_writable, make_folder
@@ -104,20 +105,18 @@ def _show(gain: "InformationGain") -> None:
 
 
 def _save(gain: "InformationGain", out: Path, given: dict[str, object]) -> None:
-    from matplotlib.figure import Figure
-
     import natscene
     from natscene.core.results import plain
-    from natscene.study.outputs import frame_rows, replacing, write_csv, write_file
+    from natscene.report.drawing import encode, styled_figure
+    from natscene.study.outputs import frame_rows, write_csv, write_file
 
     for name, attribute in _TABLES.items():
         table = getattr(gain, attribute).reset_index()
         write_csv(out / name, list(table.columns), frame_rows(table))
     record = gain.to_dict() | {"options": given, "natscene": natscene.__version__}
     write_file(out / _RECORD, json.dumps(plain(record, nan=None), indent=1) + "\n")
-    figure = Figure(figsize=(14, 4), layout="constrained")
     plots = gain.plot, gain.plot_by_alpha, gain.plot_by_bandwidth
-    for plot, ax in zip(plots, figure.subplots(1, 3), strict=True):
-        plot(ax)
-    with replacing(out / _FIGURE) as draft:
-        figure.savefig(draft, dpi=120)
+    with styled_figure((14, 4)) as figure:
+        for plot, ax in zip(plots, figure.subplots(1, 3), strict=True):
+            plot(ax)
+        write_file(out / _FIGURE, encode(figure, "png"))

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument
 
 from natscene.cli import options, terminal
+from natscene.cli.analyze import start_workers
 
 
 def reproduce(
@@ -17,6 +18,7 @@ def reproduce(
     workers: options.Workers = None,
 ) -> None:
     """Draw the three papers' figures and tables, with the published values beside ours."""
+    start_workers()
     from natscene.papers import reproduction
 
     given = options.given(encoding=encoding, workers=workers)
