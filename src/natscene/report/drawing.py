@@ -36,6 +36,10 @@ def styled_figure(inches: tuple[float, float] = PANEL_INCHES) -> Iterator[Figure
 
 def encode(figure: Figure, kind: str) -> bytes:
     """The figure as a file of a ``kind`` such as svg, pdf or png."""
+    # Left to savefig, the layout would cost a second drawing of everything.
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
     file = io.BytesIO()
     figure.savefig(file, format=kind, dpi=130, metadata=_UNDATED.get(kind))
     return file.getvalue()
