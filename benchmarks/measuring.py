@@ -35,7 +35,7 @@ class Row:
 
     @property
     def verdict(self):
-        """``floor`` is a miss that nothing could avoid: the floor alone is too slow for the goal."""
+        """``floor`` is a miss that nothing could avoid: the floor itself is too slow."""
         goal = GOAL if self.goal is None else self.goal
         if not (goal and self.rival):
             return ""
