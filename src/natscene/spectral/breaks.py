@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from natscene.core.kernels import bare_kernel
 from natscene.core.results import Result
 from natscene.spectral.bands import Band
 from natscene.spectral.cache import geometry_cache
 from natscene.spectral.diagnosis import Diagnosis
-from natscene.spectral.fits import Weighting
+from natscene.spectral.fits import Weighting, beyond_line
 from natscene.spectral.grid import Grid
 from natscene.spectral.ring_fit import RingFit, line_design
 
@@ -95,11 +96,10 @@ def find_break(rings: RingFit) -> Hinge:
     corners, weights = _corners(rings.grid, rings.band, rings.weighting), rings.design.weights
     if len(corners.norms) == 0 or math.isnan(rings.alpha):
         return straight
-    bends = np.einsum("pk,k->p", corners.shapes, weights * rings.residuals) / corners.norms
-    best = (bends * bends * corners.norms).argmax()
-    bend, shape = float(bends[best]), corners.shapes[best]
+    best, bend = _best_corner(corners.shapes, corners.norms, weights, rings.residuals)
     if abs(bend) < MIN_BREAK:
         return straight
+    shape = corners.shapes[best]
     if abs(bend) < _SIGMAS * rings.errors.of_sum(weights * shape) / corners.norms[best]:
         return straight
     below = rings.alpha + bend * float(corners.slopes[best])
@@ -114,6 +114,22 @@ def _corners(grid: Grid, band: Band, weighting: Weighting) -> _Corners:
     lowest, highest = max(x[2], x[0] + _MARGIN), min(x[-3], x[-1] - _MARGIN)
     places = np.arange(lowest, highest, _STEP)
     ramps = np.maximum(x - places[:, None], 0)
-    shapes = design.beyond_line(ramps)
+    shapes = beyond_line(ramps, x, design.weights)
     slopes = (design.slope_coefficients * ramps).sum(axis=1)
     return _Corners(places, slopes, shapes, (design.weights * shapes**2).sum(axis=1))
+
+
+@bare_kernel
+def _best_corner(
+    shapes: np.ndarray, norms: np.ndarray, weights: np.ndarray, residuals: np.ndarray
+) -> tuple[int, float]:
+    """The place whose shape explains most of the residuals, and the change of slope there."""
+    best, best_bend, most = 0, 0.0, 0.0
+    for place in range(len(shapes)):
+        overlap = 0.0
+        for ring in range(len(residuals)):
+            overlap += shapes[place, ring] * weights[ring] * residuals[ring]
+        bend = overlap / norms[place]
+        if bend * overlap > most:
+            best, best_bend, most = place, bend, bend * overlap
+    return best, best_bend

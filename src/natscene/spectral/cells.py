@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from natscene.core.kernels import kernel
+from natscene.core.kernels import bare_kernel
 from natscene.spectral.bands import Band
 from natscene.spectral.cache import geometry_cache
 from natscene.spectral.grid import Grid
@@ -60,7 +60,7 @@ def band_cells(grid: Grid, band: Band) -> BandCells:
 
 def band_values(plane: np.ndarray, cells: BandCells, floor: float) -> tuple[np.ndarray, np.ndarray]:
     """The power of each cell, and its natural logarithm: NaN where it is not above ``floor``."""
-    power, logs = np.empty((2, len(cells.index)))
+    power, logs = np.empty(len(cells.index)), np.empty(len(cells.index))
     _gather(plane.ravel(), cells.index, floor, power, logs)
     return power, np.log(logs, out=logs)
 
@@ -70,7 +70,7 @@ def band_sums(cells: BandCells, power: np.ndarray, logs: np.ndarray) -> BandSums
     return BandSums(*_sum_cells(cells.fx, cells.fy, cells.weight, power, logs))
 
 
-@kernel
+@bare_kernel
 def _list_cells(axes: tuple, limits: tuple[int, int, int], out: tuple) -> int:
     x, y, x_squared, y_squared, multiplicity = axes
     height, first, last = limits
@@ -91,7 +91,7 @@ def _list_cells(axes: tuple, limits: tuple[int, int, int], out: tuple) -> int:
     return count
 
 
-@kernel
+@bare_kernel
 def _gather(
     plane: np.ndarray, index: np.ndarray, floor: float, power: np.ndarray, resolved: np.ndarray
 ) -> None:
@@ -101,7 +101,7 @@ def _gather(
         resolved[cell] = value if value > floor else np.nan
 
 
-@kernel
+@bare_kernel
 def _sum_cells(
     fx: np.ndarray, fy: np.ndarray, weight: np.ndarray, power: np.ndarray, logs: np.ndarray
 ) -> tuple[float, float, float, float]:

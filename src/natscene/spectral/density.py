@@ -3,14 +3,15 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import lru_cache
 
 import numpy as np
 import scipy.fft
 from numpy.typing import ArrayLike
 
 from natscene.core.errors import InputError
-from natscene.core.kernels import kernel
+from natscene.core.kernels import bare_kernel
+from natscene.core.summary import exact_float
 from natscene.core.threads import map_threads, strips
 from natscene.image import Image
 from natscene.spectral.bands import Band
@@ -28,6 +29,7 @@ _SINGLE_PRECISION_PIXELS = 1 << 17  # Below this, float32 saves next to nothing.
 # exponentially, so if this few cells are this faint, typical ones are 3e7 times that noise.
 _FAINT_POWER = 1e-11
 _FAINT_SHARE = 1e-5
+_UNIT_ENERGY, _FOR_MEAN, _FOR_SLOPE, _POSITION = range(4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,20 +57,19 @@ def measure_density(
     its spectrum then turns out to span too wide a range for that. With ``only``, every image
     starts in float32, and the columns of the plane beyond that band are left at 0.
     """
-    pieces = strips(grid.shape[0], _strip_length(grid.shape[1]))
-    tapers = _axis_window(window, grid.shape[0]), _axis_window(window, grid.shape[1])
-    trend = _fit_trend(image, pieces, tapers, detrend)
+    plan, summary = _plan(grid, window), image.summary
+    trend = _fit_trend(image, plan, detrend)
     is_large = image.pixels.size > _SINGLE_PRECISION_PIXELS
-    is_single = only is not None or (is_large and np.can_cast(image.pixels.dtype, np.float32))
-    columns = grid.plane_shape[0] if only is None else int((grid.cycles(1) < only.last + 1).sum())
-    for dtype in (np.complex64, np.complex128) if is_single else (np.complex128,):
-        row_spectra = np.empty((columns, grid.padded[0]), dtype)
-        _transform_rows(image, grid, pieces, tapers, trend, row_spectra)
-        plane, faint_cells = _transform_columns(row_spectra, grid)
+    is_single = only is not None or (is_large and exact_float(image.pixels.dtype) == np.float32)
+    columns = grid.plane_shape[0] if only is None else _columns_within(grid, only.last + 1)
+    for dtype in (np.float32, np.float64) if is_single else (np.float64,):
+        row_spectra = _transform_rows(image, grid, plan, trend, columns, dtype)
+        plane = np.empty(grid.plane_shape, dtype)
+        faint_cells = _transform_columns(row_spectra, plane)
         if faint_cells <= 1 + _FAINT_SHARE * row_spectra.size:  # Zero frequency is always faint.
             break
-    jumps = None if window == "hann" else _rim_jumps(image, tapers, trend)
-    return Density(grid, plane, image.summary.mean + trend.offset, image.summary.sd, jumps=jumps)
+    jumps = None if window == "hann" else _rim_jumps(image, plan, trend)
+    return Density(grid, plane, summary.mean + trend[0], summary.sd, jumps=jumps)
 
 
 def apply_calibration(density: Density, calibration: Calibration | None) -> Density:
@@ -114,91 +115,81 @@ def _real_array(values: object) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class _AxisWindow:
-    """The window along one axis, scaled for each of its uses."""
+class _Plan:
+    """The window along each axis, as `_axis_window` gives it, and the strips of padded rows."""
 
-    unit_energy: np.ndarray
-    for_mean: np.ndarray
-    for_slope: np.ndarray
-    position: np.ndarray
-
-
-class _Trend(NamedTuple):
-    """What is taken from each pixel besides the plain mean: ``offset + down[y] + across[x]``."""
-
-    offset: float
-    down: np.ndarray
-    across: np.ndarray
+    y: np.ndarray
+    x: np.ndarray
+    pieces: list[slice]
 
 
-_Tapers = tuple[_AxisWindow, _AxisWindow]
+_Trend = tuple[float, float, float]
+"""What is taken from each pixel besides the plain mean: an offset, and slopes down and across."""
 
 
 @geometry_cache
-def _axis_window(window: Window, length: int) -> _AxisWindow:
+def _plan(grid: Grid, window: Window) -> _Plan:
+    y, x = (_axis_window(window, length) for length in grid.shape)
+    return _Plan(y, x, strips(grid.padded[0], _strip_length(grid.padded[1])))
+
+
+def _axis_window(window: Window, length: int) -> np.ndarray:
+    """The window scaled for each of its uses, and the position from its centre."""
     weights, position = taper(window, length), np.arange(length) - (length - 1) / 2
-    unit_energy = weights / math.sqrt((weights * weights).sum())
-    for_slope = slope_coefficients(position, weights / weights.sum())
-    return _AxisWindow(unit_energy, weights / weights.sum(), for_slope, position)
+    for_mean, unit_energy = weights / weights.sum(), weights / math.sqrt((weights * weights).sum())
+    return np.array([unit_energy, for_mean, slope_coefficients(position, for_mean), position])
 
 
-def _fit_trend(image: Image, pieces: list[slice], tapers: _Tapers, detrend: bool) -> _Trend:
+@lru_cache(maxsize=256)
+def _columns_within(grid: Grid, cycles: int) -> int:
+    return int((grid.cycles(1) < cycles).sum())
+
+
+def _fit_trend(image: Image, plan: _Plan, detrend: bool) -> _Trend:
     """Least squares under the window, whose symmetry makes the three terms independent."""
-    y, x = tapers
-
-    def row_sums(weights: np.ndarray) -> np.ndarray:
-        sums, mean = np.empty(image.shape[0]), image.summary.mean
-        map_threads(lambda rows: _weigh_rows(image.rows(rows), mean, weights, sums[rows]), pieces)
-        return sums
-
-    row_means = row_sums(x.for_mean)
-    offset = float((y.for_mean * row_means).sum())
-    if not detrend:
-        return _Trend(offset, np.zeros(image.shape[0]), np.zeros(image.shape[1]))
-    y_slope, x_slope = (y.for_slope * row_means).sum(), (y.for_mean * row_sums(x.for_slope)).sum()
-    return _Trend(offset, y_slope * y.position, x_slope * x.position)
+    mean = image.summary.mean
+    parts = map_threads(
+        lambda rows: _weigh_rows(image.rows(rows), rows.start, mean, plan.y, plan.x), plan.pieces
+    )
+    offset, down, across = map(sum, zip(*parts, strict=True))
+    return (offset, down, across) if detrend else (offset, 0.0, 0.0)
 
 
-def _rim_jumps(image: Image, tapers: _Tapers, trend: _Trend) -> Jumps:
-    wy, wx = tapers[0].unit_energy, tapers[1].unit_energy
-    down = seam_jumps(image.pixels, trend.down[1] - trend.down[0]) / image.summary.sd
-    across = seam_jumps(image.pixels.T, trend.across[1] - trend.across[0]) / image.summary.sd
+def _rim_jumps(image: Image, plan: _Plan, trend: _Trend) -> Jumps:
+    wy, wx = plan.y[_UNIT_ENERGY], plan.x[_UNIT_ENERGY]
+    down = seam_jumps(image.pixels, trend[1]) / image.summary.sd
+    across = seam_jumps(image.pixels.T, trend[2]) / image.summary.sd
     return down * (wx * wy[0]), across * (wy * wx[0])
 
 
 def _transform_rows(
-    image: Image,
-    grid: Grid,
-    pieces: list[slice],
-    tapers: _Tapers,
-    trend: _Trend,
-    row_spectra: np.ndarray,
-) -> None:
-    """The spectrum of each windowed row, stored transposed, a strip at a time while in cache."""
-    wy, wx = tapers[0].unit_energy, tapers[1].unit_energy / image.summary.sd
-    levels = trend.offset + trend.down
-    row_spectra[:, grid.shape[0] :] = 0
+    image: Image, grid: Grid, plan: _Plan, trend: _Trend, columns: int, dtype: type
+) -> np.ndarray:
+    """The spectrum of each windowed row, a strip at a time while it is in cache."""
+    mean, gain = image.summary.mean, 1 / image.summary.sd
 
-    def transform(rows: slice) -> None:
-        windowed = np.empty((rows.stop - rows.start, grid.padded[1]), row_spectra.real.dtype)
-        mean = image.summary.mean
-        _window_rows(image.rows(rows), mean, levels[rows], trend.across, wy[rows], wx, windowed)
-        row_spectra[:, rows] = scipy.fft.rfft(windowed, workers=1).T[: len(row_spectra)]
+    def transform(rows: slice) -> np.ndarray:
+        windowed = np.empty((rows.stop - rows.start, grid.padded[1]), dtype)
+        _window_rows(image.rows(rows), rows.start, mean, gain, *trend, plan.y, plan.x, windowed)
+        return scipy.fft.rfft(windowed, workers=1)[:, :columns]
 
-    map_threads(transform, pieces)
+    if len(plan.pieces) == 1:
+        return transform(plan.pieces[0])
+    spectra = np.empty((grid.padded[0], columns), np.result_type(dtype, np.complex64))
+    map_threads(lambda rows: np.copyto(spectra[rows], transform(rows)), plan.pieces)
+    return spectra
 
 
-def _transform_columns(row_spectra: np.ndarray, grid: Grid) -> tuple[np.ndarray, int]:
-    """The plane of power, and how many of its cells are faint."""
-    plane = np.empty(grid.plane_shape, row_spectra.real.dtype)
-    plane[len(row_spectra) :] = 0
+def _transform_columns(row_spectra: np.ndarray, plane: np.ndarray) -> int:
+    """Fill the plane with power, and count its faint cells. The FFT's own copy transposes."""
+    height, count = row_spectra.shape
+    plane[count:] = 0
 
     def transform(columns: slice) -> int:
-        spectra = scipy.fft.fft(row_spectra[columns], overwrite_x=True, workers=1)
-        return _square_moduli(spectra.view(plane.dtype).ravel(), plane[columns].ravel())
+        spectra = scipy.fft.fft(row_spectra.T[columns], workers=1)
+        return _square_moduli(spectra.ravel(), plane[columns].ravel())
 
-    faint = map_threads(transform, strips(len(row_spectra), _strip_length(grid.padded[0])))
-    return plane, sum(faint)
+    return sum(map_threads(transform, strips(count, _strip_length(height))))
 
 
 def _strip_length(line_length: int) -> int:
@@ -206,39 +197,53 @@ def _strip_length(line_length: int) -> int:
     return 16 * max(1, _STRIP_PIXELS // (16 * line_length))
 
 
-@kernel
-def _weigh_rows(rows: np.ndarray, mean: float, weights: np.ndarray, sums: np.ndarray) -> None:
+@bare_kernel
+def _weigh_rows(rows: np.ndarray, top: int, mean: float, wy: np.ndarray, wx: np.ndarray) -> _Trend:
+    offset, down, across = 0.0, 0.0, 0.0
     for y in range(len(rows)):
-        total = 0.0
-        for x in range(len(weights)):
-            total += (rows[y, x] - mean) * weights[x]
-        sums[y] = total
+        level, slope = 0.0, 0.0
+        for x in range(rows.shape[1]):
+            deviation = rows[y, x] - mean
+            level += deviation * wx[_FOR_MEAN, x]
+            slope += deviation * wx[_FOR_SLOPE, x]
+        offset += level * wy[_FOR_MEAN, top + y]
+        down += level * wy[_FOR_SLOPE, top + y]
+        across += slope * wy[_FOR_MEAN, top + y]
+    return offset, down, across
 
 
-@kernel
+@bare_kernel
 def _window_rows(
     rows: np.ndarray,
+    top: int,
     mean: float,
-    levels: np.ndarray,
-    across: np.ndarray,
+    gain: float,
+    offset: float,
+    down: float,
+    across: float,
     wy: np.ndarray,
     wx: np.ndarray,
     windowed: np.ndarray,
 ) -> None:
     """Centre in float64, so that a large offset costs a float32 transform no precision."""
-    for y in range(len(rows)):
-        level, weight = levels[y], wy[y]
-        for x in range(len(wx)):
-            windowed[y, x] = (rows[y, x] - mean - level - across[x]) * wx[x] * weight
-        for x in range(len(wx), windowed.shape[1]):
+    for y in range(len(windowed)):
+        width = rows.shape[1] if y < len(rows) else 0
+        if width:
+            level = offset + down * wy[_POSITION, top + y]
+            weight = gain * wy[_UNIT_ENERGY, top + y]
+            for x in range(width):
+                deviation = rows[y, x] - mean - (level + across * wx[_POSITION, x])
+                windowed[y, x] = deviation * wx[_UNIT_ENERGY, x] * weight
+        for x in range(width, windowed.shape[1]):
             windowed[y, x] = 0.0
 
 
-@kernel
-def _square_moduli(parts: np.ndarray, power: np.ndarray) -> int:
+@bare_kernel
+def _square_moduli(spectra: np.ndarray, power: np.ndarray) -> int:
     faint = 0
     for cell in range(len(power)):
-        squared = parts[2 * cell] * parts[2 * cell] + parts[2 * cell + 1] * parts[2 * cell + 1]
+        value = spectra[cell]
+        squared = value.real * value.real + value.imag * value.imag
         power[cell] = squared
         faint += squared < np.float32(_FAINT_POWER)
     return faint

@@ -2,9 +2,9 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
+from natscene.core.results import lazy
 from natscene.image import Image
 from natscene.spectral.blocks import has_jpeg_blocks, sample_patches
 from natscene.spectral.floors import reaches_noise_floor
@@ -34,12 +34,12 @@ class Traces:
         else:
             self.marks = _examine(image)
 
-    @cached_property
+    @lazy
     def marks(self) -> _Marks:
         return _examine(self._image)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Diagnosis:
     """Flags, worked out on first use from no more than the rings and the traces."""
 
@@ -49,7 +49,7 @@ class Diagnosis:
     variance: float
     """Of the pixels, in the units of the rings."""
 
-    @cached_property
+    @lazy
     def flags(self) -> frozenset[str]:
         marks, rings = self.traces.marks, self.rings
         if math.isnan(rings.alpha):

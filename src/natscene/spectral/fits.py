@@ -76,3 +76,10 @@ def slope_coefficients(x: np.ndarray, weights: np.ndarray) -> np.ndarray:
     weighted = weights * centred
     spread = (weighted * centred).sum(axis=-1, keepdims=True) if x.shape[-1] > 1 else math.nan
     return weighted / spread
+
+
+def beyond_line(values: np.ndarray, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """What is left of ``values`` after their own best line on ``x``."""
+    mean = (weights * values).sum(axis=-1, keepdims=True)
+    slope = (slope_coefficients(x, weights) * values).sum(axis=-1, keepdims=True)
+    return values - mean - slope * (x - (weights * x).sum())

@@ -1,11 +1,12 @@
 """Contrast and α by orientation (1996 Appendix A)."""
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from natscene.core.kernels import kernel
+from natscene.core.kernels import bare_kernel
 from natscene.core.results import Result
 from natscene.spectral.bands import Band
 from natscene.spectral.cache import geometry_cache
@@ -17,6 +18,8 @@ from natscene.spectral.sectors import sector_shares
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_POWER, _WHITENED, _LOG, _ALPHA = range(4)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -101,11 +104,17 @@ def sector_sums(
 
     A sector in which a ring's mean is not above ``floor`` has no α.
     """
+    cells, shares = band_cells(grid, band), sector_shares(grid, band, count)
     rings = _sector_rings(grid, band, count, weighting)
-    power, totals = _accumulate(grid, band, count, *values)
-    means = power / rings.area
-    alpha = -(rings.slope_coefficients * np.log(np.where(means > floor, means, np.nan))).sum(axis=1)
-    return SectorSums(power.sum(axis=1), totals[:, 0], totals[:, 1] / rings.area.sum(axis=1), alpha)
+    by_ring, totals = np.zeros(rings.area.shape), np.zeros((4, count))
+    _add_power(
+        (shares.cell, shares.sector, shares.share),
+        (cells.ring, cells.fx, cells.fy, cells.weight),
+        values,
+        (by_ring, totals),
+    )
+    _fit_sectors(by_ring, rings.area, rings.slope_coefficients, floor, totals)
+    return SectorSums(totals[_POWER], totals[_WHITENED], totals[_LOG], totals[_ALPHA])
 
 
 @geometry_cache
@@ -124,21 +133,7 @@ def _sector_rings(grid: Grid, band: Band, count: int, weighting: Weighting) -> _
     return _SectorRings(area, slope_coefficients(np.log(frequency), weights))
 
 
-def _accumulate(
-    grid: Grid, band: Band, count: int, power: np.ndarray, logs: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    cells, shares = band_cells(grid, band), sector_shares(grid, band, count)
-    by_ring, totals = np.zeros((count, band.last - band.first + 1)), np.zeros((count, 2))
-    _add_power(
-        (shares.cell, shares.sector, shares.share),
-        (cells.ring, cells.fx, cells.fy, cells.weight),
-        (power, logs),
-        (by_ring, totals),
-    )
-    return by_ring, totals
-
-
-@kernel
+@bare_kernel
 def _add_areas(shares: tuple, cells: tuple, sums: np.ndarray) -> None:
     (cell, sector, share), (ring, fx, fy, weight) = shares, cells
     for entry in range(len(cell)):
@@ -148,7 +143,7 @@ def _add_areas(shares: tuple, cells: tuple, sums: np.ndarray) -> None:
         sums[sector[entry], ring[at], 1] += area * np.sqrt(fx[at] * fx[at] + fy[at] * fy[at])
 
 
-@kernel
+@bare_kernel
 def _add_power(shares: tuple, cells: tuple, values: tuple, sums: tuple) -> None:
     (cell, sector, share), (ring, fx, fy, weight) = shares, cells
     (power, logs), (by_ring, totals) = values, sums
@@ -156,8 +151,8 @@ def _add_power(shares: tuple, cells: tuple, values: tuple, sums: tuple) -> None:
     into, whitened, log = sector[0], 0.0, 0.0
     for entry in range(len(cell) + 1):
         if entry == len(cell) or sector[entry] != into:
-            totals[into, 0] += whitened
-            totals[into, 1] += log
+            totals[_WHITENED, into] += whitened
+            totals[_LOG, into] += log
             if entry == len(cell):
                 break
             into, whitened, log = sector[entry], 0.0, 0.0
@@ -167,3 +162,18 @@ def _add_power(shares: tuple, cells: tuple, values: tuple, sums: tuple) -> None:
         by_ring[into, ring[at]] += part
         whitened += part * (fx[at] * fx[at] + fy[at] * fy[at])
         log += area * logs[at]
+
+
+@bare_kernel
+def _fit_sectors(
+    by_ring: np.ndarray, area: np.ndarray, for_slope: np.ndarray, floor: float, totals: np.ndarray
+) -> None:
+    for sector in range(len(by_ring)):
+        power, cells, slope = 0.0, 0.0, 0.0
+        for ring in range(by_ring.shape[1]):
+            power += by_ring[sector, ring]
+            cells += area[sector, ring]
+            mean = by_ring[sector, ring] / area[sector, ring]
+            slope += for_slope[sector, ring] * math.log(mean if mean > floor else np.nan)
+        totals[_POWER, sector], totals[_ALPHA, sector] = power, -slope
+        totals[_LOG, sector] /= cells

@@ -2,12 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from natscene.core.results import Result
+from natscene.core.results import Result, lazy
 from natscene.core.summary import Summary
 from natscene.spectral.breaks import ScaleBreak, find_break
 from natscene.spectral.coarse import coarse_log_means
@@ -98,7 +97,7 @@ class Spectrum(Result):
         grid = self.statistics.grid
         return self.power * (self.ring_counts * (grid.cell_area * grid.extent))
 
-    @cached_property
+    @lazy
     def power_2d(self) -> np.ndarray:
         """``P`` over the whole plane as displayed, with zero frequency at the centre."""
         whole = self.statistics.grid.unfold(self.statistics.density.plane)
@@ -114,7 +113,7 @@ class Spectrum(Result):
         """The frequency of each row of `power_2d`. It descends, because y points upwards."""
         return self.statistics.grid.frequency_y
 
-    @cached_property
+    @lazy
     def coarse_power_2d(self) -> np.ndarray:
         """log10 of ``P/μ²`` (``P``/variance if signed) in pixel units, on a grid of 65 x 33.
 
@@ -165,22 +164,22 @@ class Spectrum(Result):
     @property
     def band_contrast(self) -> float:
         """``c_r = √∫P/μ²`` (eq. 2.6)."""
-        return float(self._contrast_of(self.statistics.rings.band_power))
+        return self._contrast_of(self.statistics.rings.band_power)
 
     @property
     def whitened_contrast(self) -> float:
         """``c_w = √∫f²P/μ²``, in cycles per ``unit``."""
-        return float(self._contrast_of(self.statistics.sums.whitened)) / self.statistics.grid.extent
+        return self._contrast_of(self.statistics.sums.whitened) / self.statistics.grid.extent
 
     @property
     def mean_log_power(self) -> float:
         """The mean of ``log10(P/μ²)`` over the band's cells: the paper's log contrast."""
-        return float(self._relative_log(self.statistics.mean_log))
+        return self.statistics.mean_log / math.log(10) + self._log_level
 
     @property
     def anisotropy(self) -> float:
         """The length, 0 to 1, of the mean of ``exp(2iφ)`` over the band, weighted by ``f²P``."""
-        return float(np.minimum(abs(self.statistics.mean_direction), 1.0))
+        return min(abs(self.statistics.mean_direction), 1.0)  # In this order, NaN stays.
 
     @property
     def wavevector_angle(self) -> float:
@@ -198,13 +197,15 @@ class Spectrum(Result):
         """α and the three contrasts in sectors ``width`` degrees wide, which must divide 180."""
         count = sector_count(width)
         sums, extent = self.statistics.in_sectors(count), self.statistics.grid.extent
+        per_sector = self._contrast_of(count)
+        whitened = np.sqrt(sums.whitened)
         return Oriented(
-            angle=np.arange(count) * 180 / count,
+            angle=np.arange(0.0, 180 * count, 180) / count,
             alpha=sums.alpha,
-            band_contrast=self._contrast_of(count * sums.power),
-            whitened_contrast=self._contrast_of(count * sums.whitened) / extent,
-            mean_log_power=self._relative_log(sums.mean_log),
-            relative_contrast=np.sqrt(count * sums.whitened / self.statistics.resolved_whitened),
+            band_contrast=np.sqrt(sums.power) * per_sector,
+            whitened_contrast=whitened * (per_sector / extent),
+            mean_log_power=sums.mean_log / math.log(10) + self._log_level,
+            relative_contrast=whitened * math.sqrt(count / self.statistics.resolved_whitened),
             width=180 / count,
             band=self.band,
             unit=self.unit,
@@ -225,9 +226,9 @@ class Spectrum(Result):
             unit=self.unit,
             band=self.band,
             encoding=self.encoding,
-            ring_frequency=self.frequency[band.rings],
+            ring_frequency=rings_of(rings.grid).frequency[band.rings].copy(),
             ring_power=power,
-            fitted_power=power * np.exp(-found.residuals),
+            fitted_power=power / np.exp(found.residuals),
             _diagnosis=self._diagnose(has_empty_cells=False),
         )
 
@@ -243,7 +244,7 @@ class Spectrum(Result):
 
         return plot_plane(self, ax)
 
-    @cached_property
+    @lazy
     def _diagnosis(self) -> Diagnosis:
         return self._diagnose(has_empty_cells=math.isnan(self.statistics.sums.log))
 
@@ -274,10 +275,11 @@ class Spectrum(Result):
         level = (scale * dy) * (scale * dx)
         return level if 1e-280 < level < 1e280 else math.nan
 
-    def _contrast_of(self, summed: float | np.ndarray) -> np.ndarray:
-        return self._contrast * np.sqrt(summed / math.prod(self.statistics.grid.padded))
+    def _contrast_of(self, summed: float) -> float:
+        return self._contrast * math.sqrt(summed / math.prod(self.statistics.grid.padded))
 
-    def _relative_log(self, mean_ln: float | np.ndarray) -> np.ndarray:
+    @property
+    def _log_level(self) -> float:
+        """log10 of the plane's unit of power over μ²."""
         dy, dx = self.spacing
-        level = 2 * math.log10(self._contrast) + math.log10(dy) + math.log10(dx)
-        return np.divide(mean_ln, math.log(10)) + level
+        return 2 * math.log10(self._contrast) + math.log10(dy) + math.log10(dx)

@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from natscene.core.kernels import bare_kernel
+from natscene.core.results import lazy
 from natscene.spectral.bands import Band
 from natscene.spectral.cache import geometry_cache
-from natscene.spectral.fits import PowerLaw, Weighting, fit_weights, slope_coefficients
+from natscene.spectral.fits import PowerLaw, Weighting, beyond_line, fit_weights, slope_coefficients
 from natscene.spectral.grid import Grid
 from natscene.spectral.leakage import Jumps, leaked_power
 from natscene.spectral.rings import rings_of
@@ -30,25 +31,15 @@ _MOST_SHARE = 0.9  # Beyond this, what is left of the scene cannot be told.
 class LineDesign:
     """What a fit of ``ln P`` on ``ln f`` needs besides the power. ``f`` is in cycles per side."""
 
-    counts: np.ndarray
     cell_count: int
     weights: np.ndarray
     log_frequency: np.ndarray
     centre: float
     slope_coefficients: np.ndarray
-
-    def beyond_line(self, values: np.ndarray) -> np.ndarray:
-        """What is left of ``values`` after their own best line."""
-        mean = (self.weights * values).sum(axis=-1, keepdims=True)
-        slope = (self.slope_coefficients * values).sum(axis=-1, keepdims=True)
-        return values - mean - slope * (self.log_frequency - self.centre)
-
-    @cached_property
-    def curvature_coefficients(self) -> np.ndarray:
-        """``c`` such that ``Σ c·ln P`` is the best parabola's growth of exponent per octave."""
-        shape = self.beyond_line((self.log_frequency - self.centre) ** 2)
-        weighted = self.weights * shape
-        return weighted * (-2 * math.log(2) / (weighted * shape).sum())
+    curvature_coefficients: np.ndarray
+    """``c`` such that ``Σ c·ln P`` is the best parabola's growth of exponent per octave."""
+    table: np.ndarray
+    """For kernels: counts, weights, ``ln f`` from the centre, and both kinds of coefficients."""
 
 
 @geometry_cache
@@ -57,11 +48,14 @@ def line_design(grid: Grid, band: Band, weighting: Weighting) -> LineDesign:
     rings = rings_of(grid)
     frequency, counts = rings.frequency[band.rings] * grid.extent, rings.counts[band.rings]
     weights, x = fit_weights(frequency, weighting, counts), np.log(frequency)
-    centre = float((weights * x).sum())
-    return LineDesign(counts, int(counts.sum()), weights, x, centre, slope_coefficients(x, weights))
+    centre, slope = float((weights * x).sum()), slope_coefficients(x, weights)
+    bow = beyond_line((x - centre) ** 2, x, weights)
+    curvature = weights * bow * (-2 * math.log(2) / (weights * bow * bow).sum())
+    table = np.array([counts, weights, x - centre, slope, curvature])
+    return LineDesign(int(counts.sum()), weights, x, centre, slope, curvature, table)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class RingFit:
     """The ring means of a plane, and what follows from them alone."""
 
@@ -77,40 +71,31 @@ class RingFit:
     variance_factor: float | np.ndarray
     jumps: Jumps | None
 
-    @cached_property
-    def design(self) -> LineDesign:
-        return line_design(self.grid, self.band, self.weighting)
-
-    @cached_property
-    def resolved_power(self) -> np.ndarray:
+    def __post_init__(self) -> None:
+        self.design = design = line_design(self.grid, self.band, self.weighting)
+        rings, count = self.band.rings, len(design.weights)
+        self._recorded, self.residuals = self.recorded_power[rings], np.empty(count)
+        self.resolved_power = np.empty(count)
         """The band's ring means, NaN where there is no power."""
-        rings = self.band.rings
-        return np.where(self.recorded_power[rings] > self.resolution, self.power[rings], np.nan)
-
-    @cached_property
-    def band_power(self) -> float:
-        return float((self.power[self.band.rings] * self.design.counts).sum())
-
-    @cached_property
-    def alpha(self) -> float:
-        return -float((self.design.slope_coefficients * self._logs).sum())
-
-    @cached_property
-    def residuals(self) -> np.ndarray:
-        return self.design.beyond_line(self._logs)
+        self.alpha, self._mean_log, self._rmse, self.curvature, self.band_power = _fit_rings(
+            self.power[rings],
+            self._recorded,
+            self.resolution,
+            design.table,
+            self.resolved_power,
+            self.residuals,
+        )
 
     @property
     def law(self) -> PowerLaw:
-        weights = self.design.weights
-        intercept = (weights * self._logs).sum() + self.alpha * self.design.centre
-        rmse = math.sqrt((weights * self.residuals**2).sum())
-        return PowerLaw(self.alpha, intercept / math.log(10), rmse / math.log(10))
+        intercept = self._mean_log + self.alpha * self.design.centre
+        return PowerLaw(self.alpha, intercept / math.log(10), self._rmse / math.log(10))
 
-    @cached_property
+    @lazy
     def errors(self) -> RingErrors:
         return ring_errors(self.grid, self.window, self._effective_counts)
 
-    @cached_property
+    @lazy
     def interval(self) -> tuple[float, float]:
         """How far the 95% interval reaches below and above α.
 
@@ -118,32 +103,27 @@ class RingFit:
         and on one side by what leakage has done to α.
         """
         errors = self.errors
-        excess = errors.excess(self.design.weights, self.residuals)
+        excess = errors.excess(self.design.weights, self._rmse**2)
         if self.weighting == "coordinate":
             errors = ring_errors(self.grid, self.window, self._effective_counts, of_cell_logs=True)
         reach = _SIGMAS_95 * excess * errors.of_sum(self.design.slope_coefficients)
-        lowered = 0.0 if self.jumps is None else self._lowering(self._share(self.leaked))
+        lowered = 0.0 if self.jumps is None else self._spoiling(self.leaked)[0]
         return reach + max(-lowered, 0.0), reach + max(lowered, 0.0)
 
-    @cached_property
+    @lazy
     def leaked(self) -> float | np.ndarray:
         return 0.0 if self.jumps is None else leaked_power(self.jumps, self.grid, self.band)
 
     def is_spoilt_by(self, foreign: float | np.ndarray) -> bool:
         """Whether this much of the recorded power, if not the scene's, sets or bends the slope."""
-        share = self._share(foreign)
-        return abs(self._lowering(share)) > MAX_BIAS or _rules_the_top(share)
+        lowering, _, rules_the_top = self._spoiling(foreign)
+        return abs(lowering) > MAX_BIAS or rules_the_top
 
     def may_be_spoilt_by(self, most: float) -> bool:
         """False only if `is_spoilt_by` is so for any power up to ``most``."""
-        share = self._share(most)
-        pulls = self._pulls(share)
-        stronger_side = (np.abs(pulls).sum() + abs(pulls.sum())) / 2  # Each side grows with power.
-        return bool(stronger_side > MAX_BIAS) or _rules_the_top(share)
-
-    @cached_property
-    def curvature(self) -> float:
-        return float((self.design.curvature_coefficients * self._logs).sum())
+        lowering, both_sides, rules_the_top = self._spoiling(most)
+        stronger_side = (both_sides + abs(lowering)) / 2  # Each side grows with power.
+        return stronger_side > MAX_BIAS or rules_the_top
 
     @property
     def is_curved(self) -> bool:
@@ -153,27 +133,52 @@ class RingFit:
             return False
         return size > _CURVE_SIGMAS * self.errors.of_sum(self.design.curvature_coefficients)
 
-    def _share(self, foreign: float | np.ndarray) -> np.ndarray:
-        recorded = np.maximum(self.recorded_power[self.band.rings], self.resolution)
-        return np.minimum(foreign / recorded, _MOST_SHARE)
-
-    def _lowering(self, share: np.ndarray) -> float:
-        return -float(self._pulls(share).sum())
-
-    def _pulls(self, share: np.ndarray) -> np.ndarray:
-        """What a foreign ``share`` of each ring adds to α."""
-        return self.design.slope_coefficients * np.log1p(-share)
-
-    @cached_property
-    def _logs(self) -> np.ndarray:
-        return np.log(self.resolved_power)
+    def _spoiling(self, foreign: float | np.ndarray) -> tuple[float, float, bool]:
+        shares = foreign / np.maximum(self._recorded, self.resolution)
+        return _pull_of(shares, self.design.slope_coefficients)
 
     @property
     def _effective_counts(self) -> np.ndarray:
         return (rings_of(self.grid).counts / self.variance_factor)[self.band.rings]
 
 
-def _rules_the_top(share: np.ndarray) -> bool:
-    """Whether it is over half of the power in the band's highest quarter."""
-    top = share[-max(1, len(share) // 4) :]
-    return bool(top.sum() > len(top) / 2)
+@bare_kernel
+def _fit_rings(
+    power: np.ndarray,
+    recorded: np.ndarray,
+    resolution: float,
+    table: np.ndarray,
+    resolved: np.ndarray,
+    residuals: np.ndarray,
+) -> tuple[float, float, float, float, float]:
+    """α, the mean and r.m.s. residual of ``ln P``, the curvature, and the sum over all cells."""
+    counts, weights, x, for_slope, for_curvature = table[0], table[1], table[2], table[3], table[4]
+    slope, mean, squares, curvature, total = 0.0, 0.0, 0.0, 0.0, 0.0
+    for ring in range(len(power)):
+        resolved[ring] = power[ring] if recorded[ring] > resolution else np.nan
+        residuals[ring] = log = math.log(resolved[ring])
+        slope += for_slope[ring] * log
+        mean += weights[ring] * log
+        curvature += for_curvature[ring] * log
+        total += counts[ring] * power[ring]
+    for ring in range(len(power)):
+        residuals[ring] -= mean + slope * x[ring]
+        squares += weights[ring] * residuals[ring] * residuals[ring]
+    return -slope, mean, math.sqrt(squares), curvature, total
+
+
+@bare_kernel
+def _pull_of(shares: np.ndarray, for_slope: np.ndarray) -> tuple[float, float, bool]:
+    """What foreign ``shares`` of the rings do to α.
+
+    That is how far they lower it, the sum of their pulls either way, and whether they are over
+    half of the power in the band's highest quarter.
+    """
+    lowering, both_sides, top, quarter = 0.0, 0.0, 0.0, max(1, len(shares) // 4)
+    for ring in range(len(shares)):
+        share = _MOST_SHARE if shares[ring] > _MOST_SHARE else shares[ring]
+        pull = for_slope[ring] * math.log1p(-share)
+        lowering -= pull
+        both_sides += abs(pull)
+        top += share if ring >= len(shares) - quarter else 0.0
+    return lowering, both_sides, top > quarter / 2

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from natscene.core.kernels import kernel
+from natscene.core.kernels import bare_kernel
 from natscene.core.threads import map_threads, strips
 from natscene.spectral.cache import geometry_cache
 from natscene.spectral.grid import Grid
@@ -75,10 +75,10 @@ def ring_means(plane: np.ndarray, grid: Grid) -> np.ndarray:
         return sums
 
     parts = map_threads(strip_sums, strips(len(plane), max(1, _STRIP_CELLS // plane.shape[1])))
-    return sum(parts[1:], parts[0])[rings.index] / rings.counts
+    return sum(parts[1:], parts[0]).take(rings.index) / rings.counts
 
 
-@kernel
+@bare_kernel
 def _count_cells(
     x_squared: np.ndarray,
     y_squared: np.ndarray,
@@ -97,7 +97,7 @@ def _count_cells(
             sums[ring, 1] += cells * radius[v]
 
 
-@kernel
+@bare_kernel
 def _add_columns(
     columns: np.ndarray,
     x_squared: np.ndarray,

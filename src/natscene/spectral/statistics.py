@@ -5,10 +5,10 @@ Power is in the units of the density's plane, and frequency in cycles per shorte
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from natscene.core.results import lazy
 from natscene.spectral.bands import Band
 from natscene.spectral.cells import BandSums, band_cells, band_sums, band_values
 from natscene.spectral.density import Density
@@ -26,7 +26,7 @@ _CELL_RESOLUTION = 1e-29
 _PIXEL_RESOLUTION = 1e-16
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class PlaneStatistics:
     """What `Spectrum` reports, before it is given units."""
 
@@ -46,7 +46,7 @@ class PlaneStatistics:
         """False if gaps hide the faint parts of the band, on which every logarithm depends."""
         return "too_few_pixels" not in self.density.flags
 
-    @cached_property
+    @lazy
     def rings(self) -> RingFit:
         power = ring_means(self.density.plane, self.grid)
         return RingFit(
@@ -65,7 +65,7 @@ class PlaneStatistics:
     def alpha(self) -> float:
         return float(self.law.alpha) if self.weighting == "coordinate" else self.rings.alpha
 
-    @cached_property
+    @lazy
     def law(self) -> PowerLaw:
         if self.weighting != "coordinate" or math.isnan(self.rings.alpha):
             return self.rings.law
@@ -74,7 +74,7 @@ class PlaneStatistics:
         weights = np.divide(cells.weight, self.rings.design.cell_count, dtype=np.float64)
         return fit_line(log_frequency, logs / math.log(10), weights)
 
-    @cached_property
+    @lazy
     def sums(self) -> BandSums:
         return band_sums(band_cells(self.grid, self.band), *self.cell_values)
 
@@ -82,7 +82,7 @@ class PlaneStatistics:
     def mean_log(self) -> float:
         return self.sums.log / self.rings.design.cell_count
 
-    @cached_property
+    @lazy
     def resolved_whitened(self) -> float:
         """``Σ f²P``, or NaN if the whole band is empty."""
         floor = self._resolution * self._gain * self.rings.design.cell_count
@@ -105,14 +105,14 @@ class PlaneStatistics:
         offset = _PIXEL_RESOLUTION * self.density.mean / self.density.scale
         return _RING_RESOLUTION + offset * offset
 
-    @cached_property
+    @lazy
     def _gain(self) -> float:
         """The least that a calibration has multiplied the band's power, and its rounding, by."""
         if self.recorded_power is None:
             return 1.0
         return float((self.rings.power / (self.recorded_power + 1e-100))[self.band.rings].min())
 
-    @cached_property
+    @lazy
     def cell_values(self) -> tuple[np.ndarray, np.ndarray]:
         floor = _CELL_RESOLUTION * self._gain if self.is_known else math.inf
         return band_values(self.density.plane, band_cells(self.grid, self.band), floor)

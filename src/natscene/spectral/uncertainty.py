@@ -5,12 +5,13 @@ neighbours, in its own ring and the next ones, which a regression's own error ba
 """
 
 import math
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import spence
 
+from natscene.core.kernels import bare_kernel
 from natscene.spectral.grid import Grid
 from natscene.spectral.windows import Window, power_correlation
 
@@ -18,24 +19,22 @@ _REACH = 5  # In rings: cells correlate up to 3 apart on both axes.
 _DIRECTIONS = (np.arange(12) + 0.5) * (np.pi / 12)
 
 
-@dataclass(frozen=True)
-class RingErrors:
-    """The standard deviation of each ring's ``ln P``, and the correlation between rings."""
+class RingErrors(NamedTuple):
+    """The variance of each ring's ``ln P``, and the correlation between rings."""
 
-    sd: np.ndarray
+    variance: np.ndarray
     correlation: np.ndarray
     """Between rings −5 to 5 apart."""
 
     def of_sum(self, coefficients: np.ndarray) -> float:
         """The standard error of ``Σ coefficients · ln P``."""
-        return math.sqrt(_quadratic_form(coefficients * self.sd, self.correlation))
+        return math.sqrt(_quadratic_form(coefficients * np.sqrt(self.variance), self.correlation))
 
-    def excess(self, weights: np.ndarray, residuals: np.ndarray) -> float:
+    def excess(self, weights: np.ndarray, mean_square: float) -> float:
         """How many times a fit's residuals exceed this scatter, beyond what chance allows."""
-        expected = weights * self.sd**2
+        expected = weights * self.variance
         by_chance = 2 * math.sqrt(2 * _quadratic_form(expected, self.correlation**2))
-        ratio = ((weights * residuals**2).sum() - by_chance) / expected.sum()
-        return math.sqrt(max(ratio, 1.0))
+        return math.sqrt(max((mean_square - by_chance) / expected.sum(), 1.0))
 
 
 def ring_errors(
@@ -46,9 +45,10 @@ def ring_errors(
     variance = 2 * covariance[_REACH] / counts
     if not of_cell_logs:
         variance *= 1 + variance / 2  # The log of a gamma variable, to second order.
-    return RingErrors(np.sqrt(variance), covariance / covariance[_REACH])
+    return RingErrors(variance, covariance / covariance[_REACH])
 
 
+@lru_cache(maxsize=256)
 def cell_variance(grid: Grid, window: Window) -> float:
     """``n`` times the relative variance of the mean power of ``n`` cells, over many rings."""
     return 2 * float(_lag_covariance(grid, window, False).sum())
@@ -72,5 +72,10 @@ def _lag_covariance(grid: Grid, window: Window, of_cell_logs: bool) -> np.ndarra
     return near + np.bincount(ring + 1, (shares * onwards).ravel(), 2 * _REACH + 1)
 
 
+@bare_kernel
 def _quadratic_form(values: np.ndarray, correlation: np.ndarray) -> float:
-    return float((values * np.convolve(values, correlation)[_REACH:-_REACH]).sum())
+    total = 0.0
+    for ring in range(len(values)):
+        for other in range(max(ring - _REACH, 0), min(ring + _REACH + 1, len(values))):
+            total += values[ring] * values[other] * correlation[ring - other + _REACH]
+    return total
