@@ -208,6 +208,22 @@ def test_the_format_changes_only_with_its_version(frozen):
     assert tables(schema.create(None)) == tables(schema.open_existing(frozen / "study.sqlite"))
 
 
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE study SET value = '{' WHERE key = 'settings'",
+        "DELETE FROM study WHERE key = 'notes'",
+        "UPDATE details SET power = x'0102'",
+        "UPDATE details SET coarse_power_2d = x'0102'",
+    ],
+)
+def test_damaged_contents_are_named_as_such(frozen, damage):
+    with closing(sqlite3.connect(frozen / "study.sqlite")) as database, database:
+        database.execute(damage)
+    with pytest.raises(ns.InputError, match=r"study\.sqlite is damaged"):
+        list(ns.open_study(frozen).details())
+
+
 @pytest.mark.parametrize(("version", "cause"), [(2, r"version 2.*upgrade"), (0, "damaged")])
 def test_an_unknown_format_is_refused(frozen, version, cause):
     with closing(sqlite3.connect(frozen / "study.sqlite")) as database:

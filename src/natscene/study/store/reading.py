@@ -18,6 +18,7 @@ SELECT id, path, frame, "group", {", ".join(MEASURED_COLUMNS)} {_LISTED} ORDER B
 _DETAILS = f"""
 SELECT {", ".join(DETAIL_COLUMNS)} FROM images LEFT JOIN details ON image = id WHERE id = ?
 """
+_FACTS = {"settings", "versions", "root", "notes", "metadata", "finished", "id"}
 _LOG_POISSON = 4 + MEASURED_COLUMNS.index("log_poisson")
 
 
@@ -38,7 +39,10 @@ class Stored:
                 rows.append(
                     (*row[1:_LOG_POISSON], bool(row[_LOG_POISSON]), *row[_LOG_POISSON + 1 :])
                 )
-            return read_facts(database), ids, rows
+            facts = read_facts(database)
+            if facts and (lost := _FACTS - facts.keys()):
+                raise sqlite3.DataError(f"it has no {min(lost)}")
+            return facts, ids, rows
 
     def details(self, ids: Sequence[int], study_id: str) -> Iterator[Details | None]:
         with self._opened() as database:
@@ -47,7 +51,10 @@ class Stored:
                 found = database.execute(_DETAILS, (image,)).fetchall()
                 if not (found and is_same):
                     raise InputError(f"a later run has changed {self.path}; open the study again")
-                yield Details.unpacked(found[0]) if any(found[0]) else None
+                try:
+                    yield Details.unpacked(found[0]) if any(found[0]) else None
+                except ValueError as error:
+                    raise sqlite3.DataError(error) from error
 
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:

@@ -1,5 +1,6 @@
 """The format of study.sqlite, as docs/store.md describes it, and opening such a file."""
 
+import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -84,7 +85,7 @@ def naming_faults(path: Path | None) -> Iterator[None]:
         is_full = error.sqlite_errorname.startswith(("SQLITE_FULL", "SQLITE_IOERR"))
         advice = "; if the disk is full, make room and run again to resume" if is_full else ""
         raise OSError(f"{name}: {error}{advice}") from error
-    except sqlite3.DatabaseError as error:
+    except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
         raise InputError(f"{name} is damaged, or is not a natscene study: {error}") from error
 
 
