@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from natscene.core.kernels import kernel
+from natscene.core.kernels import bare_kernel, kernel
 from natscene.core.summary import for_kernel
 from natscene.core.threads import map_threads, strips
 from natscene.image import Image
@@ -19,7 +19,13 @@ _BIN_ZERO = (int(np.float64(_CEILING).view(np.int64)) >> _SHIFT) - _BINS
 _LOG_EDGES = np.log(((_BIN_ZERO + np.arange(_BINS + 1)) << _SHIFT).view(np.float64))
 _KEPT_QUANTILES = 512
 _KEPT_EVERY = 16
+_MOST_KEPT = 2 * _KEPT_QUANTILES + _BINS // _KEPT_EVERY + 1
+_CELLS_PER_E_FOLD = 256  # Cells are narrower than any bin.
 _TILE = 256
+
+Mixture = tuple[np.ndarray, np.ndarray]
+"""Random shifts of ``ln ε``, and their chances."""
+_UNCHANGED = np.zeros(1), np.ones(1)
 
 
 @dataclass(frozen=True)
@@ -35,23 +41,20 @@ class Counts:
     @classmethod
     def of(cls, counts: np.ndarray, squares: float) -> "Counts":
         """Keep a sparse grid of edges, and both edges of every bin that holds a quantile."""
-        used = np.flatnonzero(counts[1:]) + 1
-        if used.size == 0:
-            return cls(0.0 if counts[0] else math.nan, used, used)
-        below = np.cumsum(np.append(counts[0], counts[used[0] : used[-1] + 1]))
-        keep = np.zeros(len(below), bool)
-        rises = np.flatnonzero(np.diff(below * _KEPT_QUANTILES // below[-1]))
-        keep[::_KEPT_EVERY] = keep[rises] = keep[rises + 1] = True
-        edges, shares = used[0] + np.flatnonzero(keep), below[keep] / below[-1]
-        return cls(squares / below[-1], edges.astype(np.uint16), shares)
+        edges, below = np.empty(_MOST_KEPT, np.uint16), np.empty(_MOST_KEPT)
+        kept, total = _thin(counts, edges, below)
+        second_moment = squares / total if kept else 0.0 if total else math.nan
+        return cls(second_moment, edges[:kept].copy(), below[:kept].copy())
 
     @property
     def log_edges(self) -> np.ndarray:
-        return _LOG_EDGES[self.edges]
+        return _LOG_EDGES.take(self.edges)
 
-    def cdf(self, log_values: np.ndarray) -> np.ndarray:
+    def cdf(self, log_values: np.ndarray, mixture: Mixture = _UNCHANGED) -> np.ndarray:
         """The share of windows whose ``ln ε`` is at most each value; −∞ gives that of zeros."""
-        return np.interp(log_values, self.log_edges, self.below)
+        shares = np.empty(len(log_values))
+        _mix_cdfs(self.log_edges, self.below, *mixture, log_values, shares)
+        return shares
 
 
 def count_windows(image: Image, fields: tuple[Field, ...], scales: tuple[int, ...]) -> list[Counts]:
@@ -74,8 +77,8 @@ def count_windows(image: Image, fields: tuple[Field, ...], scales: tuple[int, ..
         return counts, squares
 
     bands = map_threads(count_band, strips(image.shape[0], tile))
-    counts, squares = (np.sum(parts, axis=0) for parts in zip(*bands, strict=True))
-    return list(map(Counts.of, counts, squares))
+    counts, squares = (sum(parts[1:], parts[0]) for parts in zip(*bands, strict=True))
+    return list(map(Counts.of, counts, squares.tolist()))
 
 
 def window_sums(samples: np.ndarray, side: int, axes: tuple[int, ...]) -> np.ndarray:
@@ -91,7 +94,7 @@ def window_sums(samples: np.ndarray, side: int, axes: tuple[int, ...]) -> np.nda
     return np.ascontiguousarray(samples)
 
 
-@kernel
+@bare_kernel
 def _count(sums: np.ndarray, tile: int, weight: float, counts: np.ndarray) -> float:
     """Count the windows that start in the tile, and return the sum of their squares."""
     squares = 0.0
@@ -104,3 +107,49 @@ def _count(sums: np.ndarray, tile: int, weight: float, counts: np.ndarray) -> fl
                 counts[np.uint64(index if index > 0 else 0)] += 1
                 squares += mean * mean
     return squares
+
+
+@bare_kernel
+def _thin(counts: np.ndarray, edges: np.ndarray, below: np.ndarray) -> tuple[int, int]:
+    """Fill the `Counts` arrays; return their length, and the number of windows."""
+    total, first, last = counts[0], _BINS, -1
+    for index in range(1, _BINS):
+        count = counts[np.uintp(index)]
+        total += count
+        first, last = min(first, index if count else _BINS), max(last, index if count else -1)
+    kept, under, quantile, has_risen = 0, counts[0], counts[0] * _KEPT_QUANTILES // max(total, 1), 0
+    for edge in range(first, last + 2):
+        edges[kept], below[kept] = edge, under / total
+        under += counts[edge] if edge <= last else 0
+        reached = under * _KEPT_QUANTILES // total
+        kept += has_risen | (reached > quantile) | ((edge - first) % _KEPT_EVERY == 0)
+        quantile, has_risen = reached, reached > quantile
+    return kept, total
+
+
+@kernel
+def _mix_cdfs(
+    edges: np.ndarray, below: np.ndarray, shifts: np.ndarray, chances: np.ndarray,
+    points: np.ndarray, shares: np.ndarray,
+) -> None:  # fmt: skip
+    """The mean of ``np.interp(points - shift, edges, below)``, with a table in place of searches."""
+    low, high, following, segment = edges[0], edges[-1], edges[1:], 0
+    segments = np.empty(int((high - low) * _CELLS_PER_E_FOLD) + 1, np.uint16)
+    for cell in range(segments.size):
+        segments[cell] = segment
+        segment += (
+            segment + 2 < edges.size and following[segment] <= low + (cell + 1) / _CELLS_PER_E_FOLD
+        )
+    slopes = np.zeros(edges.size)
+    for segment in range(edges.size - 1):
+        slopes[segment] = (below[segment + 1] - below[segment]) / (
+            edges[segment + 1] - edges[segment]
+        )
+    for index in range(points.size):
+        total = 0.0
+        for term in range(shifts.size):
+            x = min(max(points[index] - shifts[term], low), high)
+            at = np.uintp(segments[np.uintp((x - low) * _CELLS_PER_E_FOLD)])
+            at += np.uintp(following[at] < x)
+            total += chances[term] * (below[at] + slopes[at] * (x - edges[at]))
+        shares[index] = total

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,7 +12,7 @@ from natscene.core.errors import InputError
 from natscene.core.plotting import COLOURS, GREY, axes_or_new
 from natscene.core.results import Result
 from natscene.image import Image, as_image
-from natscene.multiscale.distribution.counts import Counts, count_windows
+from natscene.multiscale.distribution.counts import Counts, Mixture, count_windows
 from natscene.multiscale.estimate import multiscaling
 from natscene.multiscale.flags import AGAINST_VERDICT, raised
 from natscene.multiscale.pooling import pool
@@ -100,11 +101,11 @@ class DistributionTest(Result):
 
     @property
     def distance(self) -> float:
-        return float(np.median(self.distances))
+        return median(self.distances.tolist())
 
     @property
     def no_change_distance(self) -> float:
-        return float(np.median(self.no_change_distances))
+        return median(self.no_change_distances.tolist())
 
     @property
     def count(self) -> int:
@@ -159,7 +160,8 @@ def compare_scales(
     mean = totals.sum(axis=0) / len(samples)
     misses = (totals[:, 2] - totals[:, 0]) / np.bincount(group_of)[:, None]
     error = np.sqrt(np.mean(misses**2, axis=0)) if groups > 1 else np.full(len(mean[0]), np.nan)
-    used = np.flatnonzero(np.fmax.reduce(mean) >= _FAINTEST_KEPT * np.nanmax(mean))
+    highest = np.fmax.reduce(mean)
+    (used,) = (highest >= _FAINTEST_KEPT * highest.max()).nonzero()
     bins = slice(used[0], used[-1] + 1)
     own = {"no_error_bars": groups < 2, "skipped": bool(skipped), "inadmissible": beta >= 1}
     return DistributionTest(
@@ -190,23 +192,21 @@ def _compare(sample: Sample, beta: float, most_gain: float) -> tuple[np.ndarray,
     """
     small, large = sample.small, sample.large
     growth = max(math.log(small.second_moment / large.second_moment), 0.0)
-    shifts, chances = _log_poisson_kernel(beta, growth)
+    shifts, chances = mixture = _log_poisson_kernel(beta, growth)
     at_large = _LOG_F_EDGES + large.log_edges[-1]
     at_small = at_large + (min(growth / (1 - beta), most_gain) if beta < 1 else most_gain)
     log_edges = np.concatenate([small.log_edges, large.log_edges])
-    points = np.concatenate([log_edges, at_small])
-    measured = small.cdf(points)
-    predicted = np.einsum("n,nx->x", chances, large.cdf(points - shifts[:, None]))
+    points, edges = np.concatenate([log_edges, at_small]), len(log_edges)
+    unchanged = large.cdf(np.concatenate([log_edges, at_large]))
+    cdfs = np.array([small.cdf(points), unchanged, large.cdf(points, mixture)])
+    gaps = np.abs(cdfs[:0:-1, :edges] - cdfs[0, :edges]).max(axis=1)
     # Flat windows, and all modulated ones if β = 0, make a jump at zero that no edge shows.
-    edges, zeros = slice(len(log_edges)), large.below[0]
-    lost = chances[np.isinf(shifts)].sum()
+    zeros, lost = large.below[0], chances[np.isinf(shifts)].sum()
     at_zero = np.array([zeros + (1 - zeros) * lost, zeros]) - small.below[0]
-    gaps = np.array([predicted[edges], large.cdf(log_edges)]) - measured[edges]
-    cdfs = [measured[edges.stop :], large.cdf(at_large), predicted[edges.stop :]]
-    return np.maximum(np.abs(gaps).max(axis=1), np.abs(at_zero)), np.diff(cdfs)
+    return np.maximum(gaps, np.abs(at_zero)), cdfs[:, edges + 1 :] - cdfs[:, edges:-1]
 
 
-def _log_poisson_kernel(beta: float, growth: float) -> tuple[np.ndarray, np.ndarray]:
+def _log_poisson_kernel(beta: float, growth: float) -> Mixture:
     """The likely values of ``ln(βⁿ e^(s(1−β)))`` and their chances, for ``s = growth/(1−β)²``."""
     if math.isnan(beta):
         return np.zeros(1), np.full(1, np.nan)
@@ -217,7 +217,7 @@ def _log_poisson_kernel(beta: float, growth: float) -> tuple[np.ndarray, np.ndar
     mean = growth / (1 - beta) ** 2
     reach = 5 * math.sqrt(mean) + 5
     counts = np.arange(max(int(mean - reach), 0), int(mean + reach))
-    log_chances = np.append(0, np.cumsum(np.log(mean / counts[1:])))
+    log_chances = np.log(mean / np.maximum(counts, 1)).cumsum()
     chances = np.exp(log_chances - log_chances.max())
     log_powers = counts * math.log(beta) if beta else np.where(counts, -np.inf, 0.0)
     return log_powers + mean * (1 - beta), chances / chances.sum()
