@@ -72,10 +72,9 @@ def measure_residues(member: Member, plane: PlaneStatistics, sectors: int) -> Re
     level, slope = _centre(cell_logs, known.fit, logs, steps)
     if math.isnan(level):
         raise InputError("part of the band holds no power, so its logarithm is undefined")
-    power = power * math.exp(-level)
     counts = {sectors, *(family[-1] for family in families)}
     cut = {count: sectors_of(plane.grid, plane.band, count) for count in counts}
-    read = {count: cut[count].read(power, logs) for count in counts}
+    read = {count: cut[count].read(power, math.exp(-level), logs) for count in counts}
     sums, histograms = read[sectors].sums.sum(axis=0, keepdims=True), Histograms(MEAN_SPECTRUM)
 
     own_law = sectors_of(plane.grid, plane.band, 1).law_sums(np.array([-slope]))
@@ -104,7 +103,7 @@ def _add_power_laws(
     excess = np.array([*FIXED_ALPHAS, alpha]) - 2
     shifted = matched.ravel() - shells.centres[:, None] * excess.repeat(len(MEASURES))
     anchor = (INVERSE_SQUARE + 1) * len(MEASURES) - 1
-    histograms.add(0, shells, logs.take(shells.cell), np.full(len(shifted), 2.0), shifted, anchor)
+    histograms.add(0, shells, shells.gather(logs), np.full(len(shifted), 2.0), shifted, anchor)
 
 
 def oriented_model(sectors: int) -> int:

@@ -44,7 +44,6 @@ def plot_by_alpha(gain: "InformationGain", ax: Axes | None) -> Axes:
     )
     _draw(ax, table, table.index.to_numpy())
     ax.set_xlabel("α, fixed for the whole set")
-    ax.margins(y=0.3)  # Room for the histogram below and the legend above.
     ax.legend(frameon=False, fontsize="small", ncols=2, loc="upper center")
     return ax
 
@@ -74,4 +73,15 @@ def _draw(ax: Axes, table: "DataFrame", x: np.ndarray, *, apart: float = 0, **st
             **style,
         )
     ax.set_ylabel(_GAIN)
-    ax.legend(frameon=False, fontsize="small", title="contrast", title_fontsize="small")
+    ax.margins(y=0.3)  # Room for the legend above, and for a histogram below.
+    ax.legend(
+        frameon=False,
+        fontsize="small",
+        title="contrast",
+        title_fontsize="small",
+        ncols=len(MEASURES),
+        loc="upper left",
+        alignment="left",
+        columnspacing=0.8,
+        handletextpad=0.3,
+    )

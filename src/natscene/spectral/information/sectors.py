@@ -25,6 +25,7 @@ class Reading(NamedTuple):
     sums: np.ndarray
     """``ΣS``, ``Σf²S``, ``Σ ln S`` and the area of each sector."""
     by_ring: np.ndarray
+    """``ΣS`` in each ring of each sector, up to a factor."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,12 @@ class Shells(Spans):
     centres: np.ndarray
     """The mean of ``ln f`` in each."""
 
+    def gather(self, logs: np.ndarray) -> np.ndarray:
+        """The ``logs`` of the band's cells, shell by shell."""
+        gathered = np.empty_like(logs)
+        _gather(logs, self.cell, gathered)
+        return gathered
+
 
 @dataclass(frozen=True)
 class Sectors(Spans):
@@ -58,14 +65,14 @@ class Sectors(Spans):
     ring_slope: np.ndarray
     """``[sector, ring]``; the last is the weight of a ring's log power in its sector's slope."""
 
-    def read(self, power: np.ndarray, logs: np.ndarray) -> Reading:
-        """Sum the ``power`` and ``logs`` of the band's cells."""
+    def read(self, power: np.ndarray, unit: float, logs: np.ndarray) -> Reading:
+        """Sum ``power · unit`` and its ``logs``, over the band's cells."""
         count = len(self.ring_area)
         reading = Reading(
-            np.empty_like(self.area), np.empty((count, 4)), np.zeros_like(self.ring_area)
+            np.empty_like(self.area), np.empty((count, 4)), np.empty_like(self.ring_area)
         )
         parts = self.cell, self.ring, self.area, self.squared_frequency
-        _sum_parts(parts, self.starts, power, logs, *reading)
+        _sum_parts(parts, self.starts, power, unit, logs, *reading)
         return reading
 
     def alphas(self, reading: Reading) -> np.ndarray:
@@ -138,10 +145,17 @@ def levels(sums: np.ndarray, shape_sums: np.ndarray, counts: tuple[int, ...]) ->
 
 
 @bare_kernel
+def _gather(values: np.ndarray, cell: np.ndarray, out: np.ndarray) -> None:
+    for part in range(len(cell)):
+        out[part] = values[cell[part]]
+
+
+@bare_kernel
 def _sum_parts(
     parts: tuple,
     starts: np.ndarray,
     power: np.ndarray,
+    unit: float,
     logs: np.ndarray,
     gathered: np.ndarray,
     sums: np.ndarray,
@@ -150,6 +164,8 @@ def _sum_parts(
     cell, ring, area, squared_frequency = parts
     for sector in range(len(sums)):
         total, whitened, log, size, rings = 0.0, 0.0, 0.0, 0.0, by_ring[sector]
+        for at in range(len(rings)):
+            rings[at] = 0.0
         for part in range(np.uint64(starts[sector]), np.uint64(starts[sector + 1])):
             amount, own = area[part] * power[cell[part]], logs[cell[part]]
             gathered[part] = own
@@ -158,7 +174,7 @@ def _sum_parts(
             whitened += amount * squared_frequency[part]
             log += area[part] * own
             size += area[part]
-        sums[sector, 0], sums[sector, 1] = total, whitened
+        sums[sector, 0], sums[sector, 1] = total * unit, whitened * unit
         sums[sector, 2], sums[sector, 3] = log, size
 
 

@@ -85,7 +85,7 @@ class GainSums:
     def _add_mean_spectrum(self, layout: Layout) -> None:
         whole, log_mean = sectors_of(layout.grid, layout.band, 1), np.log(self._power)
         shape = (log_mean - log_mean.mean()).astype(np.float32)
-        own = whole.read(np.exp(shape, dtype=float), shape).sums
+        own = whole.read(np.exp(shape, dtype=float), 1.0, shape).sums
         for index, (sums, logs) in enumerate(self._spooled(len(shape))):
             histograms = Histograms(1)
             histograms.add(0, whole, logs - shape, np.zeros(1), levels(sums, own, (1,)))
