@@ -65,3 +65,12 @@ def test_what_is_no_clean_point_is_left_out(image, cause):
 def test_nothing_usable_is_an_error():
     with pytest.raises(ns.InputError, match="no image could be used"):
         ns.estimate_calibration([point()], radius=60)
+
+
+def test_gamma_is_the_mean_over_a_set_of_several_batches():
+    spots = np.zeros((30, 40, 40))
+    spots[:, 19:22, 19:22] = np.random.default_rng(0).random((30, 3, 3))
+    expected = np.abs(np.fft.fft2(spots / spots.sum(axis=(1, 2), keepdims=True))) ** 2
+    gamma = ns.estimate_calibration(spots)
+    assert gamma.count == 30
+    np.testing.assert_allclose(gamma.power_2d((40, 40)), np.fft.fftshift(expected.mean(axis=0)))
