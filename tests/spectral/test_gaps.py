@@ -144,8 +144,9 @@ def test_the_fill_is_linear_and_keeps_a_constant(stiffness, periodic):
         missing_pixels("coast", (45, 70), 0.6, 0), stiffness=stiffness, periodic=periodic
     )
     a, b = np.random.default_rng(0).standard_normal((2, 45, 70))
-    expected = filler.fill(a) - 2 * filler.fill(b) + 3
-    np.testing.assert_allclose(filler.fill(a - 2 * b + 3), expected, atol=1e-3)
+    fields = np.array([a, b, a - 2 * b + 3], np.float32)
+    filler.fill(fields)
+    np.testing.assert_allclose(fields[2], fields[0] - 2 * fields[1] + 3, atol=1e-3)
 
 
 @pytest.mark.parametrize("alpha", [1, 4])
