@@ -38,8 +38,10 @@ def for_kernel(array: np.ndarray, dtype: np.dtype | type | None = None) -> np.nd
     Each layout would be compiled anew, so kernels are given only this one.
     """
     ready = np.asarray(array, dtype or exact_float(array.dtype), order="C")
-    ready = ready.view() if ready.flags.aligned else ready.copy()
-    ready.setflags(write=False)
+    flags = ready.flags
+    if flags.writeable or not flags.aligned:
+        ready = ready.view() if flags.aligned else ready.copy()
+        ready.setflags(write=False)
     return ready
 
 

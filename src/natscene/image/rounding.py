@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from natscene.core.kernels import bare_kernel, inlined
+from natscene.core.summary import exact_float
 from natscene.image.decoding import Decoding
 
 _SAMPLE_PIXELS = 2048
@@ -39,7 +41,8 @@ class Rounding:
         if len(levels) > 1:
             met = np.sort(sample(pixels, _DECODED_PIXELS), axis=None)
             steps = np.interp(met[: len(met) - np.isnan(met).sum()], levels, steps)
-        return min(float(np.square(steps / sd).sum()) / max(len(steps), 1) / 12 / self.averaged, 1)
+        steps = steps / sd
+        return min(float(steps.dot(steps)) / max(len(steps), 1) / 12 / self.averaged, 1)
 
     def _decoded_steps(self, decoding: Decoding) -> tuple[np.ndarray, np.ndarray]:
         """Some pixels' levels, and the root sum of squares of what their bands' steps add."""
@@ -68,49 +71,105 @@ def _steps(stored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     Few levels do not show rounding: an edge or a cascade has few. A ladder of evenly spaced
     levels does. Without one, whole numbers have the step 1 and floats their closest pair's.
     """
-    levels, counts = _finite_levels(stored)
-    gaps = levels[1:] - levels[:-1]
-    # A level seen once may have neighbours that the sample missed.
-    trusted = np.minimum(counts[:-1], counts[1:]) > 1
+    plane = stored.astype(float, order="C")
+    levels, gaps, steps = np.empty(plane.size), np.empty(plane.size), np.empty(plane.size)
     finest = float(stored.dtype.kind in "ui")
-    if len(levels) >= _FEWEST_EVEN_LEVELS:
-        closest = gaps.min()
-        is_even = np.count_nonzero(gaps[trusted] < 1.01 * closest) > 0.7 * np.count_nonzero(trusted)
-        if not (is_even and closest == finest) and _varies_both_ways(stored, closest):
-            if not is_even and (steps := _ladder(gaps[trusted])) is not None:
-                return levels[:-1][trusted], steps
-            finest = closest if is_even or len(levels) >= _FEWEST_CURVED_LEVELS else finest
-    return levels[:1], np.full(min(len(levels), 1), finest)
+    ordered = _sorted(stored).astype(float, copy=False)
+    count = _find_steps(plane, ordered, finest, levels, gaps, steps)
+    return levels[:count], steps[:count]
 
 
-def _finite_levels(stored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct values, rising, and how often each occurs."""
-    if stored.dtype == np.uint8:  # Counting is quicker than sorting.
-        counts = np.bincount(stored.ravel())
-        levels = counts.nonzero()[0]
-        return levels.astype(float), counts[levels]
-    plane = stored.astype(float)
-    return np.unique(plane[np.isfinite(plane)], return_counts=True)
+def _sorted(values: np.ndarray) -> np.ndarray:
+    """Flat and rising, with NaN last. Floats sort quickest."""
+    ordered = values.astype(exact_float(values.dtype)).ravel()
+    ordered.sort()
+    return ordered
 
 
-def _varies_both_ways(stored: np.ndarray, step: float) -> bool:
+@bare_kernel
+def _find_steps(
+    plane: np.ndarray,
+    ordered: np.ndarray,
+    finest: float,
+    levels: np.ndarray,
+    gaps: np.ndarray,
+    steps: np.ndarray,
+) -> int:
+    first, stop = 0, len(ordered)
+    while first < stop and not math.isfinite(ordered[first]):
+        first += 1
+    while first < stop and not math.isfinite(ordered[stop - 1]):
+        stop -= 1
+    if first == stop:
+        return 0
+    distinct, closest, trusted = _find_gaps(ordered[first:stop], levels, gaps)
+    if distinct >= _FEWEST_EVEN_LEVELS:
+        even = 0
+        for at in range(trusted):
+            even += gaps[at] < 1.01 * closest
+        is_even = even > 0.7 * trusted
+        if not (is_even and closest == finest) and _varies_both_ways(plane, closest):
+            if not is_even and _is_ladder(gaps[:trusted], steps):
+                return trusted
+            finest = closest if is_even or distinct >= _FEWEST_CURVED_LEVELS else finest
+    levels[0], steps[0] = ordered[first], finest
+    return 1
+
+
+@inlined
+def _find_gaps(ordered: np.ndarray, levels: np.ndarray, gaps: np.ndarray) -> tuple[int, float, int]:
+    """The number of levels, their closest gap, and how many trusted gaps were listed.
+
+    A level seen once may have neighbours that the sample missed, so its gaps are not trusted.
+    """
+    distinct, closest, trusted, before, last = 1, np.inf, 0, np.inf, np.inf
+    for at in range(len(ordered) - 1):
+        gap = ordered[np.uint64(at + 1)] - ordered[at]
+        distinct += gap > 0
+        closest = min(closest, gap if gap > 0 else np.inf)
+        if (before == 0) & (last > 0) & (gap == 0):
+            levels[trusted], gaps[trusted] = ordered[at - 1], last
+            trusted += 1
+        before, last = last, gap
+    return distinct, closest, trusted
+
+
+@inlined
+def _varies_both_ways(plane: np.ndarray, step: float) -> bool:
     """False for a ramp or a grating, whose exact levels can look like a ladder."""
-    plane = stored.astype(float)
-    plane[np.isinf(plane)] = np.nan
-    with np.errstate(over="ignore", invalid="ignore"):
-        return bool((np.abs(np.diff(np.diff(plane, axis=0), axis=1)) > step / 2).any())
+    for y in range(1, plane.shape[0]):
+        for x in range(1, plane.shape[1]):
+            left, right = plane[y, x - 1] - plane[y - 1, x - 1], plane[y, x] - plane[y - 1, x]
+            change = max(left, right) - min(left, right)  # Unlike abs(), this is never regrouped.
+            if math.isfinite(left) and math.isfinite(right) and change > step / 2:
+                return True
+    return False
 
 
-def _ladder(gaps: np.ndarray) -> np.ndarray | None:
-    """The running median of ``gaps`` if they are even, or many and change slowly; else None."""
-    if len(gaps) < _FEWEST_EVEN_LEVELS - 1:
-        return None
-    reach = 3 if len(gaps) >= _FEWEST_CURVED_LEVELS else len(gaps) - 1
-    width = min(2 * reach + 1, len(gaps))
-    first = np.clip(np.arange(len(gaps)) - reach, 0, len(gaps) - width)
-    steps = np.sort(gaps[first[:, None] + np.arange(width)])[:, (width - 1) // 2]
-    tolerance = 0.3 if len(gaps) >= _FEWEST_CURVED_LEVELS else 0.15
-    return steps if np.mean(np.abs(gaps - steps) <= tolerance * steps) >= 0.7 else None
+@inlined
+def _is_ladder(gaps: np.ndarray, steps: np.ndarray) -> bool:
+    """Whether ``gaps`` are even, or many and change slowly. ``steps`` gets their running median."""
+    count, near = len(gaps), 0
+    if count < _FEWEST_EVEN_LEVELS - 1:
+        return False
+    width, tolerance = (7, 0.3) if count >= _FEWEST_CURVED_LEVELS else (count, 0.15)
+    for at in range(count):
+        first = min(max(at - width // 2, 0), count - width)
+        steps[at] = _lower_median(gaps[first : first + width])
+        near += abs(gaps[at] - steps[at]) <= tolerance * steps[at]
+    return near / count >= 0.7
+
+
+@inlined
+def _lower_median(values: np.ndarray) -> float:
+    for value in values:
+        below, above = 0, 0
+        for other in values:
+            below += other < value
+            above += other > value
+        if 2 * below < len(values) and 2 * above <= len(values):
+            break
+    return value
 
 
 def is_piled_up(pixels: np.ndarray, high: float, share: float) -> bool:
@@ -118,6 +177,7 @@ def is_piled_up(pixels: np.ndarray, high: float, share: float) -> bool:
 
     It is if the values below it are many, and each far less common.
     """
-    met = sample(pixels, max(_SAMPLE_PIXELS, round(32 / share))).astype(float)
-    counts = np.unique(met[met < high], return_counts=True)[1]
-    return len(counts) >= 16 and share > 4 * counts[-4:].mean() / met.size
+    met = _sorted(sample(pixels, max(_SAMPLE_PIXELS, round(32 / share))))
+    below = met[: met.searchsorted(met.dtype.type(high))]
+    rises = (below[1:] != below[:-1]).nonzero()[0]
+    return len(rises) >= 15 and share > (len(below) - 1 - rises[-4]) / len(met)

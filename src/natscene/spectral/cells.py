@@ -10,7 +10,7 @@ from natscene.core.kernels import bare_kernel
 from natscene.spectral.bands import Band
 from natscene.spectral.cache import geometry_cache
 from natscene.spectral.grid import Grid
-from natscene.spectral.rings import axes_of, rings_of
+from natscene.spectral.rings import rings_of
 
 
 @dataclass(frozen=True)
@@ -44,14 +44,14 @@ class BandSums(NamedTuple):
 @geometry_cache
 def band_cells(grid: Grid, band: Band) -> BandCells:
     """Where the band's cells lie."""
-    axes, height = axes_of(grid), grid.padded[0]
+    rings, height = rings_of(grid), grid.padded[0]
     # Every cell stands for two, but those on the rim of the half plane.
-    room = int(rings_of(grid).counts[band.rings].sum()) // 2 + sum(grid.padded)
+    room = int(rings.counts[band.rings].sum()) // 2 + sum(grid.padded)
     index = np.empty(room, np.uint32 if math.prod(grid.plane_shape) < 2**32 else np.uint64)
     ring, fx, fy = np.empty(room, np.uint32), np.empty(room), np.empty(room)
     weight = np.empty(room, np.float32)
     count = _list_cells(
-        (grid.cycles(1), grid.cycles(0), axes.x_squared, axes.y_squared, axes.multiplicity),
+        (grid.cycles(1), grid.cycles(0), rings.x_squared, rings.y_squared, rings.multiplicity),
         (height, band.first, band.last),
         (index, ring, fx, fy, weight),
     )

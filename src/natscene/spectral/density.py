@@ -32,7 +32,7 @@ _FAINT_SHARE = 1e-5
 _UNIT_ENERGY, _FOR_MEAN, _FOR_SLOPE, _POSITION = range(4)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Density:
     """``P = plane · scale² · dy · dx``. The plane is of order 1 whatever the image's values."""
 
@@ -64,7 +64,7 @@ def measure_density(
     columns = grid.plane_shape[0] if only is None else _columns_within(grid, only.last + 1)
     for dtype in (np.float32, np.float64) if is_single else (np.float64,):
         row_spectra = _transform_rows(image, grid, plan, trend, columns, dtype)
-        plane = np.empty(grid.plane_shape, dtype)
+        plane = (np.empty if only is None else np.zeros)(grid.plane_shape, dtype)
         faint_cells = _transform_columns(row_spectra, plane)
         if faint_cells <= 1 + _FAINT_SHARE * row_spectra.size:  # Zero frequency is always faint.
             break
@@ -116,11 +116,12 @@ def _real_array(values: object) -> np.ndarray:
 
 @dataclass(frozen=True)
 class _Plan:
-    """The window along each axis, as `_axis_window` gives it, and the strips of padded rows."""
+    """The window along each axis, as `_axis_window` gives it."""
 
     y: np.ndarray
     x: np.ndarray
     pieces: list[slice]
+    """Strips of the padded rows."""
 
 
 _Trend = tuple[float, float, float]
@@ -151,7 +152,9 @@ def _fit_trend(image: Image, plan: _Plan, detrend: bool) -> _Trend:
     parts = map_threads(
         lambda rows: _weigh_rows(image.rows(rows), rows.start, mean, plan.y, plan.x), plan.pieces
     )
-    offset, down, across = map(sum, zip(*parts, strict=True))
+    offset = down = across = 0.0
+    for part in parts:
+        offset, down, across = offset + part[0], down + part[1], across + part[2]
     return (offset, down, across) if detrend else (offset, 0.0, 0.0)
 
 
@@ -183,7 +186,6 @@ def _transform_rows(
 def _transform_columns(row_spectra: np.ndarray, plane: np.ndarray) -> int:
     """Fill the plane with power, and count its faint cells. The FFT's own copy transposes."""
     height, count = row_spectra.shape
-    plane[count:] = 0
 
     def transform(columns: slice) -> int:
         spectra = scipy.fft.fft(row_spectra.T[columns], workers=1)

@@ -1,6 +1,5 @@
 """Contrast and α by orientation (1996 Appendix A)."""
 
-import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -19,7 +18,7 @@ from natscene.spectral.sectors import sector_shares
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_POWER, _WHITENED, _LOG, _ALPHA = range(4)
+_POWER, _WHITENED, _LOG = range(3)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,10 +84,10 @@ class SectorSums(NamedTuple):
 
 @dataclass(frozen=True)
 class _SectorRings:
-    """The area, in cells, of each ring in each sector, and its weight in the sector's slope."""
+    """The area, in cells, of each ring in each sector, and its weight in the sector's α."""
 
     area: np.ndarray
-    slope_coefficients: np.ndarray
+    for_alpha: np.ndarray
 
 
 def sector_sums(
@@ -106,15 +105,16 @@ def sector_sums(
     """
     cells, shares = band_cells(grid, band), sector_shares(grid, band, count)
     rings = _sector_rings(grid, band, count, weighting)
-    by_ring, totals = np.zeros(rings.area.shape), np.zeros((4, count))
+    by_ring, totals = np.zeros(rings.area.shape), np.zeros((3, count))
     _add_power(
         (shares.cell, shares.sector, shares.share),
         (cells.ring, cells.fx, cells.fy, cells.weight),
         values,
         (by_ring, totals),
     )
-    _fit_sectors(by_ring, rings.area, rings.slope_coefficients, floor, totals)
-    return SectorSums(totals[_POWER], totals[_WHITENED], totals[_LOG], totals[_ALPHA])
+    _average_rings(rings.area, floor, by_ring, totals)
+    alpha = np.vecdot(rings.for_alpha, np.log(by_ring, out=by_ring))
+    return SectorSums(totals[_POWER], totals[_WHITENED], totals[_LOG], alpha)
 
 
 @geometry_cache
@@ -130,7 +130,7 @@ def _sector_rings(grid: Grid, band: Band, count: int, weighting: Weighting) -> _
     area = sums[..., 0].copy()
     frequency = sums[..., 1] / area
     weights = fit_weights(frequency, weighting, area)
-    return _SectorRings(area, slope_coefficients(np.log(frequency), weights))
+    return _SectorRings(area, -slope_coefficients(np.log(frequency), weights))
 
 
 @bare_kernel
@@ -165,15 +165,14 @@ def _add_power(shares: tuple, cells: tuple, values: tuple, sums: tuple) -> None:
 
 
 @bare_kernel
-def _fit_sectors(
-    by_ring: np.ndarray, area: np.ndarray, for_slope: np.ndarray, floor: float, totals: np.ndarray
-) -> None:
+def _average_rings(area: np.ndarray, floor: float, by_ring: np.ndarray, totals: np.ndarray) -> None:
+    """Turn the sums by ring, and those of logarithms, into means."""
     for sector in range(len(by_ring)):
-        power, cells, slope = 0.0, 0.0, 0.0
+        power, cells = 0.0, 0.0
         for ring in range(by_ring.shape[1]):
             power += by_ring[sector, ring]
             cells += area[sector, ring]
             mean = by_ring[sector, ring] / area[sector, ring]
-            slope += for_slope[sector, ring] * math.log(mean if mean > floor else np.nan)
-        totals[_POWER, sector], totals[_ALPHA, sector] = power, -slope
+            by_ring[sector, ring] = mean if mean > floor else np.nan
+        totals[_POWER, sector] = power
         totals[_LOG, sector] /= cells

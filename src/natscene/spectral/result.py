@@ -250,12 +250,13 @@ class Spectrum(Result):
 
     def _diagnose(self, *, has_empty_cells: bool) -> Diagnosis:
         density, rings = self.statistics.density, self.statistics.rings
-        raised = {
-            "signed": self._is_signed,
-            "no_power": (has_empty_cells or math.isnan(rings.alpha)) and self.statistics.is_known,
-            "out_of_range": math.isnan(self._level),
-        }
-        known = density.flags.union(flag for flag, is_raised in raised.items() if is_raised)
+        known = density.flags
+        if self._is_signed:
+            known |= {"signed"}
+        if (has_empty_cells or math.isnan(rings.alpha)) and self.statistics.is_known:
+            known |= {"no_power"}
+        if math.isnan(self._level):
+            known |= {"out_of_range"}
         return Diagnosis(known, rings, self._traces, (self._summary.sd / density.scale) ** 2)
 
     @property

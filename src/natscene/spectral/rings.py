@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -23,59 +24,49 @@ class Rings:
     """The mean over its cells, in cycles per unit."""
     counts: np.ndarray
     """Its cells in the whole plane."""
-
-
-@dataclass(frozen=True)
-class Axes:
-    """What the kernels need to find a cell's ring: ``(f·E)²`` along each axis."""
-
     x_squared: np.ndarray
     y_squared: np.ndarray
+    """``(f·E)²`` from 0 to Nyquist, from which kernels find a cell's ring."""
     multiplicity: np.ndarray
     size: int
     """One more than the largest ring number."""
-
-
-@geometry_cache
-def axes_of(grid: Grid) -> Axes:
-    """The squared frequencies of ``grid``, from 0 to Nyquist."""
-    x_squared, y_squared = grid.cycles(1) ** 2, grid.cycles(0) ** 2
-    size = round(math.sqrt(x_squared[-1] + y_squared[-1])) + 1
-    return Axes(x_squared, y_squared, grid.multiplicity, size)
+    pieces: list[slice]
+    """Strips of the plane's columns."""
 
 
 @geometry_cache
 def rings_of(grid: Grid) -> Rings:
     """The number, mean frequency and count of each ring."""
-    axes = axes_of(grid)
-    sums = np.zeros((axes.size, 2))
-    scratch = np.empty(len(axes.y_squared))
-    _count_cells(axes.x_squared, axes.y_squared, axes.multiplicity, grid.padded[0], scratch, sums)
+    x_squared, y_squared = grid.cycles(1) ** 2, grid.cycles(0) ** 2
+    axes = x_squared, y_squared, grid.multiplicity
+    sums = np.zeros((round(math.sqrt(x_squared[-1] + y_squared[-1])) + 1, 2))
+    _count_cells(*axes, grid.padded[0], np.empty(len(y_squared)), sums)
     index = np.flatnonzero(sums[1:, 0]) + 1
     counts, radii = sums[index].T
-    return Rings(index, radii / counts / grid.extent, counts.astype(np.int64))
+    pieces = strips(len(x_squared), max(1, _STRIP_CELLS // grid.padded[0]))
+    frequency = radii / counts / grid.extent
+    return Rings(index, frequency, counts.astype(np.int64), *axes, len(sums), pieces)
 
 
 def ring_numbers(grid: Grid) -> np.ndarray:
     """The ring number of every cell of a plane."""
-    axes, v = axes_of(grid), np.arange(grid.padded[0])
-    squared = axes.x_squared[:, None] + axes.y_squared[np.minimum(v, len(v) - v)]
+    v = np.arange(grid.padded[0])
+    squared = grid.cycles(1)[:, None] ** 2 + grid.cycles(0)[np.minimum(v, len(v) - v)] ** 2
     return np.rint(np.sqrt(squared)).astype(np.intp)
 
 
 def ring_means(plane: np.ndarray, grid: Grid) -> np.ndarray:
     """The mean of ``plane`` over each ring of `rings_of`."""
-    axes, rings = axes_of(grid), rings_of(grid)
+    rings, plane = rings_of(grid), np.ascontiguousarray(plane)
+    axes = rings.x_squared, rings.y_squared, rings.multiplicity
 
     def strip_sums(strip: slice) -> np.ndarray:
-        sums, scratch = np.zeros(axes.size), np.empty(len(axes.y_squared), np.uint32)
-        columns = np.ascontiguousarray(plane[strip])
-        x_squared, multiplicity = axes.x_squared[strip], axes.multiplicity[strip]
-        _add_columns(columns, x_squared, axes.y_squared, multiplicity, scratch, sums)
+        sums, scratch = np.zeros(rings.size), np.empty(len(rings.y_squared), np.uint32)
+        _add_columns(plane, strip.start, strip.stop, *axes, scratch, sums)
         return sums
 
-    parts = map_threads(strip_sums, strips(len(plane), max(1, _STRIP_CELLS // plane.shape[1])))
-    return sum(parts[1:], parts[0]).take(rings.index) / rings.counts
+    parts = map_threads(strip_sums, rings.pieces)
+    return reduce(np.add, parts)[rings.index] / rings.counts
 
 
 @bare_kernel
@@ -99,7 +90,9 @@ def _count_cells(
 
 @bare_kernel
 def _add_columns(
-    columns: np.ndarray,
+    plane: np.ndarray,
+    start: int,
+    stop: int,
     x_squared: np.ndarray,
     y_squared: np.ndarray,
     multiplicity: np.ndarray,
@@ -107,11 +100,11 @@ def _add_columns(
     sums: np.ndarray,
 ) -> None:
     """Rings are found afresh, which is as quick as reading a table and needs no memory."""
-    height = columns.shape[1]
-    for u in range(len(columns)):
-        column, weight = columns[u], multiplicity[u]
+    height = plane.shape[1]
+    for u in range(start, stop):
+        column, weight, across = plane[u], multiplicity[u], x_squared[u]
         for v in range(len(y_squared)):
-            ring[v] = np.int32(np.rint(math.sqrt(x_squared[u] + y_squared[v])))
+            ring[v] = np.int32(np.rint(math.sqrt(across + y_squared[v])))
         sums[ring[0]] += weight * column[0]
         for v in range(1, (height + 1) // 2):
             sums[ring[v]] += weight * (np.float64(column[v]) + column[np.uint64(height - v)])

@@ -13,7 +13,6 @@ from natscene.spectral.bands import Band
 from natscene.spectral.cells import BandSums, band_cells, band_sums, band_values
 from natscene.spectral.density import Density
 from natscene.spectral.fits import PowerLaw, Weighting, fit_line
-from natscene.spectral.grid import Grid
 from natscene.spectral.orientation import SectorSums, sector_sums
 from natscene.spectral.ring_fit import RingFit
 from natscene.spectral.rings import ring_means
@@ -37,29 +36,19 @@ class PlaneStatistics:
     recorded_power: np.ndarray | None
     """The ring means before the calibration, if there was one."""
 
-    @property
-    def grid(self) -> Grid:
-        return self.density.grid
-
-    @property
-    def is_known(self) -> bool:
+    def __post_init__(self) -> None:
+        self.grid = self.density.grid
+        self.is_known = "too_few_pixels" not in self.density.flags
         """False if gaps hide the faint parts of the band, on which every logarithm depends."""
-        return "too_few_pixels" not in self.density.flags
 
     @lazy
     def rings(self) -> RingFit:
         power = ring_means(self.density.plane, self.grid)
-        return RingFit(
-            grid=self.grid,
-            band=self.band,
-            window=self.window,
-            weighting=self.weighting,
-            power=power,
-            recorded_power=power if self.recorded_power is None else self.recorded_power,
-            resolution=self._resolution if self.is_known else math.inf,
-            variance_factor=self.density.variance_factor,
-            jumps=self.density.jumps,
-        )
+        recorded = power if self.recorded_power is None else self.recorded_power
+        resolution = self._resolution if self.is_known else math.inf
+        settings = self.grid, self.band, self.window, self.weighting
+        factor, jumps = self.density.variance_factor, self.density.jumps
+        return RingFit(*settings, power, recorded, resolution, factor, jumps)
 
     @property
     def alpha(self) -> float:
