@@ -62,9 +62,12 @@ class Encoding:
 
     def encode(self, light: np.ndarray) -> np.ndarray:
         """The signal for linear values in [0, 1], for sRGB or a power."""
-        if isinstance(self.curve, str):
-            return np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
-        return light ** (1 / self.curve)
+        if not isinstance(self.curve, str):
+            return light ** (1 / self.curve)
+        signal = np.asarray(light ** (1 / 2.4))
+        signal *= 1.055
+        signal -= 0.055
+        return np.multiply(light, 12.92, out=signal, where=light <= 0.0031308)
 
 
 def power_law(gamma: float, primaries: Primaries = REC709) -> Encoding:
@@ -93,8 +96,7 @@ def parse_encoding(encoding: str | float) -> Encoding | None:
 
 def parse_channel(channel: Channel) -> Channel:
     """The option ``channel=``: a colour's name, a band's index, or None for luminance."""
-    text = str(channel).lower()
-    if channel is None or text == "luminance":
+    if channel is None or (text := str(channel).lower()) == "luminance":
         return None
     if text in COLOUR_NAMES:
         return text

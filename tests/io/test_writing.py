@@ -124,7 +124,7 @@ def test_a_write_that_fails_midway_leaves_the_old_file(saved, suffix, share):
     path.write_bytes(b"precious")
     resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
     try:
-        with pytest.raises(OSError, match=r"writ|Truncated" if suffix == ".png" else "too large"):
+        with pytest.raises(OSError, match="too large"):
             ns.write(path, PLANE, overwrite=True)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)

@@ -1,21 +1,24 @@
 """Stored bands to one plane of linear values, in a single pass."""
 
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
-from natscene.colour import Encoding
-from natscene.core.kernels import kernel
+from natscene.colour import SRGB, Encoding
 from natscene.core.summary import exact_float, for_kernel
 from natscene.core.threads import map_threads, strips
 from natscene.image.orientation import as_stored, upright
+from natscene.image.weighing import look_up, weigh_srgb
 
 _STRIP_PIXELS = 1 << 17
 
+Fill = Callable[[np.ndarray, np.ndarray, np.ndarray], None]
+"""From stored values, fills contiguous arrays with their light and with where they are clipped."""
 
-@dataclass(frozen=True)
-class Decoding:
+
+class Decoding(NamedTuple):
     """``Σ weights · encoding.decode(values / white)`` over the leading one or three bands.
 
     With no encoding, the values are weighted as they are stored.
@@ -35,11 +38,13 @@ class Decoding:
 
     def plane(self, values: np.ndarray, orientation: int = 1) -> tuple[np.ndarray, np.ndarray]:
         """The upright plane, and where a band that it draws on is at full scale."""
-        plane = np.empty(upright(values, orientation).shape[:2], exact_float(values.dtype))
-        target, clipped = as_stored(plane, orientation), np.empty(values.shape[:2], bool)
-        has_tables = self._has_tables(values.dtype)
-        fill = self._fill_from_tables if has_tables else self._fill_directly
-        pixels = _STRIP_PIXELS if has_tables else _STRIP_PIXELS // 8  # That makes temporaries.
+        fill, pixels = _method(self, values.dtype)
+        clipped = np.empty(values.shape[:2], bool)
+        plane = np.empty(upright(clipped, orientation).shape, exact_float(values.dtype))
+        if orientation == 1 and plane.size <= pixels:
+            fill(values, plane, clipped)
+            return plane, clipped
+        target = as_stored(plane, orientation)
 
         def decode(strip: slice) -> None:
             if orientation == 1:
@@ -52,31 +57,22 @@ class Decoding:
         map_threads(decode, strips(len(values), max(32, pixels // values.shape[1])))
         return plane, upright(clipped, orientation)
 
-    def _has_tables(self, dtype: np.dtype) -> bool:
-        is_separable = self.encoding is None or self.encoding.is_separable
-        return dtype.kind == "u" and dtype.itemsize <= 2 and is_separable
-
-    def _fill_from_tables(self, values: np.ndarray, out: np.ndarray, clipped: np.ndarray) -> None:
-        if values.flags.c_contiguous:
-            step, bands = values.shape[2], [values.ravel()[at:] for at in range(len(self.weights))]
-        else:  # Most often a plane for each band, which then needs no copy.
-            step, bands = 1, [values[..., at].ravel() for at in range(len(self.weights))]
-        red, green, blue = ([for_kernel(band, band.dtype.type) for band in bands] * 3)[:3]
-        tables = _tables(self, 256**values.itemsize)
-        tops = tuple(int(self.white) if weight else 1 << 16 for weight in (self.weights * 3)[:3])
-        _look_up((red, green, blue), step, tables, tops, out.ravel(), clipped.ravel())
-
-    def _fill_directly(self, values: np.ndarray, out: np.ndarray, clipped: np.ndarray) -> None:
-        light = self.light(values)
-        out[:], clipped[:] = 0, False
-        for band, weight in enumerate(self.weights):
-            if weight:
-                with np.errstate(invalid="ignore"):
-                    out += weight * light[..., band]
-                clipped |= values[..., band] == self.white
-
 
 @lru_cache(maxsize=16)
+def _method(decoding: Decoding, dtype: np.dtype) -> tuple[Fill, int]:
+    """How to decode values of this type, and how many pixels at a time."""
+    encoding, white, weights = decoding
+    if dtype.kind == "u" and dtype.itemsize <= 2 and (encoding is None or encoding.is_separable):
+        size = 256**dtype.itemsize
+        unclipped = np.array([min(white, size) - 1 if w else size - 1 for w in weights], dtype.type)
+        tables = _tables(decoding, size)
+        return partial(_fill_by_kernel, look_up, dtype.type, (tables, unclipped)), _STRIP_PIXELS
+    if dtype.kind == "f" and (encoding, white) == (SRGB, 1):
+        real = exact_float(dtype)
+        return partial(_fill_by_kernel, weigh_srgb, real, (np.array(weights, real),)), _STRIP_PIXELS
+    return partial(_fill_directly, decoding), _STRIP_PIXELS // 8  # That makes temporaries.
+
+
 def _tables(decoding: Decoding, size: int) -> np.ndarray:
     """What each code of each band adds to the plane."""
     count = len(decoding.weights)
@@ -86,25 +82,28 @@ def _tables(decoding: Decoding, size: int) -> np.ndarray:
     return np.ascontiguousarray(tables)
 
 
-@kernel
-def _look_up(
-    bands: tuple[np.ndarray, np.ndarray, np.ndarray],
-    stride: int,
-    tables: np.ndarray,
-    tops: tuple[int, ...],
+def _fill_by_kernel(
+    weigh: Callable[..., None],
+    dtype: np.dtype | type,
+    constants: tuple[np.ndarray, ...],
+    values: np.ndarray,
     out: np.ndarray,
     clipped: np.ndarray,
 ) -> None:
-    reds, greens, blues = bands
-    step = np.uint64(stride)  # Unsigned indices spare the test for negative ones.
-    if len(tables) == 1:
-        for pixel in range(np.uint64(out.size)):
-            grey = reds[pixel * step]
-            out[pixel] = tables[0, grey]
-            clipped[pixel] = grey >= tops[0]
-        return
-    for pixel in range(np.uint64(out.size)):
-        at = pixel * step
-        red, green, blue = reds[at], greens[at], blues[at]
-        out[pixel] = tables[0, red] + tables[1, green] + tables[2, blue]
-        clipped[pixel] = (red >= tops[0]) | (green >= tops[1]) | (blue >= tops[2])
+    step, band_step = values.shape[2], 1
+    if step > 4 or not values.flags.c_contiguous:  # Most often there is a plane for each band.
+        values, step, band_step = values.transpose(2, 0, 1)[:3], 1, out.size
+    flat = for_kernel(values, dtype).ravel()
+    weigh(flat, step, band_step, *constants, out.ravel(), clipped.ravel())
+
+
+def _fill_directly(
+    decoding: Decoding, values: np.ndarray, out: np.ndarray, clipped: np.ndarray
+) -> None:
+    light = decoding.light(values)
+    out[:], clipped[:] = 0, False
+    for band, weight in enumerate(decoding.weights):
+        if weight:
+            with np.errstate(invalid="ignore"):
+                out += weight * light[..., band]
+            clipped |= values[..., band] == decoding.white

@@ -105,12 +105,15 @@ class Image:
         spacing, unit, pixels_per_degree, mask, nodata
             As for `Image`.
         """
-        raster = array_raster(array, channel_axis, mask=mask).encoded_as(encoding)
+        raster = array_raster(array, channel_axis, mask=mask)
+        raster.override_encoding(encoding)
         if isinstance(channel := parse_channel(channel), int):
             raster = raster.as_bands()
-        grid = Grid(*geometry(raster.grid, spacing, unit, pixels_per_degree))
-        image = from_raster(replace(raster, grid=grid), channel=channel, nodata=nodata, lent=True)
-        return image.snapshot()
+        image = Image.__new__(Image)
+        image.spacing, image.unit = geometry(raster.grid, spacing, unit, pixels_per_degree)
+        image._load(raster, channel, None, nodata, lent=True)
+        image._own()
+        return image
 
     def _load(
         self,
@@ -121,11 +124,13 @@ class Image:
         *,
         lent: bool,
     ) -> None:
-        raster, decoding = raster.choose(channel)
+        raster = raster.choose(channel)
         gaps = raster.gaps(mask, nodata)
         if raster.encoding is None and raster.colours == 1:
             pixels = upright(raster.values[..., 0], raster.orientation)
+            self._borrowed = lent and gaps is None
         else:
+            decoding = raster.decoding(channel)
             raster.check_range(gaps)
             pixels, clipped = decoding.plane(raster.values, raster.orientation)
             self._rounding = Rounding(sample(raster.values), decoding)
@@ -137,7 +142,6 @@ class Image:
         self.encoding = raster.encoding.name if raster.encoding else "linear"
         self._flags = raster.flags
         self._hold(pixels)
-        self._borrowed = lent and np.may_share_memory(self.pixels, raster.values)
 
     def _hold(self, pixels: np.ndarray) -> None:
         self.summary = summarise(pixels)

@@ -20,7 +20,9 @@ def orientation_of(transpose: bool, reverse_rows: bool, reverse_columns: bool) -
 
 
 def upright(stored: np.ndarray, orientation: int) -> np.ndarray:
-    """A view of ``stored`` as it is to be displayed."""
+    """``stored`` as it is to be displayed, without a copy."""
+    if orientation == 1:
+        return stored
     transpose, reverse_rows, reverse_columns = _STEPS[orientation - 1]
     turned = stored.swapaxes(0, 1) if transpose else stored
     return turned[:: -1 if reverse_rows else 1, :: -1 if reverse_columns else 1]

@@ -1,6 +1,7 @@
 """Stored values with all that is declared about them, and their reduction to one plane."""
 
-from dataclasses import dataclass, field, replace
+import math
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -15,14 +16,17 @@ from natscene.image.grid import Grid, is_labelled, labelled_grid
 from natscene.image.orientation import as_stored, upright
 
 ASSUMED = frozenset({"assumed_encoding"})
+_UNDECLARED = Grid()
+_BANDS_LAST = ((1, 2, 0), (0, 2, 1), (0, 1, 2))
+_COLOURS_BY_BANDS = {1: 1, 3: 3, 4: 3}
 _NODATA_ATTRIBUTES = "_FillValue", "missing_value", "nodata"
 _SIGNAL_RANGE = (-0.25, 2.0)
 """A model's output may stray outside [0, 1]; this far out, it is on another scale."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Raster:
-    """Pixels as a file or an array stores them."""
+    """Pixels as a file or an array stores them. Whoever makes one fills in what is declared."""
 
     values: np.ndarray
     """Rows, columns, bands."""
@@ -38,7 +42,7 @@ class Raster:
     """As in Exif."""
     missing: np.ndarray | None = None
     nodata: float | None = None
-    grid: Grid = field(default_factory=Grid)
+    grid: Grid = _UNDECLARED
     flags: frozenset[str] = frozenset()
 
     @property
@@ -46,42 +50,38 @@ class Raster:
         dtype = self.values.dtype
         if self.white is not None or dtype.kind in "bf":
             return self.white or 1.0
-        return 65535.0 if (dtype.kind, dtype.itemsize) == ("u", 2) else 255.0
+        return 65535.0 if dtype.kind == "u" and dtype.itemsize == 2 else 255.0
 
-    @property
-    def decoding(self) -> Decoding:
-        """To luminance."""
+    def choose(self, channel: Channel) -> "Raster":
+        """The bands that ``channel`` needs."""
+        if isinstance(channel, int):
+            count = self.colours or self.values.shape[2]
+            if channel >= count:
+                raise InputError(f"there is no channel {channel}: the last band is {count - 1}")
+            if not self.colours:
+                return replace(self, values=self.values[..., channel, None], colours=1)
         if not self.colours:
             raise InputError(
                 f"it has {self.values.shape[2]} bands that are not declared to be colours; "
                 "choose one with channel=, counting from 0"
             )
-        return Decoding(self.encoding, self.full_scale, LUMINANCE if self.colours == 3 else (1.0,))
+        return self
 
-    def choose(self, channel: Channel) -> tuple["Raster", Decoding]:
-        """The bands that ``channel`` needs, and how to weight them."""
-        if channel is None or (isinstance(channel, str) and self.colours != 3):
-            return self, self.decoding
-        band = COLOUR_NAMES.index(channel) if isinstance(channel, str) else channel
-        count = self.colours or self.values.shape[2]
-        if band >= count:
-            raise InputError(f"there is no channel {band}: the last band is {count - 1}")
-        if self.colours == 3:
-            return self, replace(self.decoding, weights=tuple(np.eye(3)[band].tolist()))
-        alone = (
-            self if self.colours else replace(self, values=self.values[..., band, None], colours=1)
-        )
-        return alone, alone.decoding
+    def decoding(self, channel: Channel = None) -> Decoding:
+        """From the bands that `choose` kept, to luminance or to ``channel``."""
+        weights: tuple[float, ...] = LUMINANCE if self.colours == 3 else (1.0,)
+        if channel is not None and self.colours == 3:
+            weights = tuple(float(channel in names) for names in enumerate(COLOUR_NAMES))
+        return Decoding(self.encoding, self.full_scale, weights)
 
     def as_bands(self) -> "Raster":
         """With no band taken for a colour or for opacity."""
         return replace(self, colours=0, has_alpha=False)
 
-    def encoded_as(self, encoding: str | float | None) -> "Raster":
-        """With the user's ``encoding=`` in place of what was declared or assumed."""
-        if encoding is None:
-            return self
-        return replace(self, encoding=parse_encoding(encoding), flags=self.flags - ASSUMED)
+    def override_encoding(self, encoding: str | float | None) -> None:
+        """Put the user's ``encoding=`` in place of what was declared or assumed."""
+        if encoding is not None:
+            self.encoding, self.flags = parse_encoding(encoding), self.flags - ASSUMED
 
     def gaps(self, mask: ArrayLike | None, nodata: float | None) -> np.ndarray | None:
         """Where upright pixels are missing, transparent, masked, or no-data in every colour."""
@@ -95,7 +95,7 @@ class Raster:
         if mask is not None:
             shape = upright(self.values, self.orientation).shape[:2]
             layers.append(as_stored(_checked_mask(mask, shape), self.orientation))
-        layers = [layer for layer in layers if layer.any()]
+        layers = layers and [layer for layer in layers if layer.any()]
         return upright(np.logical_or.reduce(layers), self.orientation) if layers else None
 
     def check_range(self, gaps: np.ndarray | None) -> None:
@@ -105,9 +105,9 @@ class Raster:
             return
         values = upright(self.values[..., : self.colours], self.orientation)
         values = values if gaps is None else values[~gaps]
-        if not np.isfinite([values.min(initial=0), values.max(initial=0)]).all():
-            values = values[np.isfinite(values)]
-        low, high = values.min(initial=0), values.max(initial=0)
+        low, high = _span(values)
+        if not (math.isfinite(low) and math.isfinite(high)):
+            low, high = _span(values[np.isfinite(values)])
         lowest, highest = _SIGNAL_RANGE if kind == "f" else (0, self.full_scale)
         if low < lowest or high > highest:
             raise InputError(
@@ -123,40 +123,45 @@ def array_raster(array: Any, channel_axis: int | None = None, *, mask: Any = Non
     ``mask`` is laid out as the array is, before any turning.
     """
     values = _numbers(array)
-    grid, orientation = Grid(), 1
     if channel_axis is None:
         _check_plane(values)
         values = values[..., None]
     elif values.ndim == 3 and values.size and channel_axis in range(-3, 3):
-        values = np.moveaxis(values, channel_axis, -1)
+        values = values.transpose(_BANDS_LAST[channel_axis])
     else:
         raise InputError(f"channel_axis={channel_axis} does not fit the shape {values.shape}")
-    missing = np.ma.getmaskarray(values).max(axis=2) if np.ma.is_masked(values) else None
+    count = values.shape[2]
+    raster = Raster(np.asarray(values), _COLOURS_BY_BANDS.get(count, 0), count == 4)
+    if values.dtype.type is np.uint8:
+        raster.flags = ASSUMED
+    if np.ma.is_masked(values):
+        raster.missing = np.ma.getmaskarray(values).max(axis=2)
     if is_labelled(array):
         banded = None if channel_axis is None else array.dims[channel_axis]
         sides = [name for name in array.dims if name != banded]
-        grid, orientation = labelled_grid(array, *sides)
+        raster.grid, raster.orientation = labelled_grid(array, *sides)
         if is_labelled(mask) and set(mask.dims) == set(sides):
             mask = mask.transpose(*sides)
         for nodata in map(array.attrs.get, _NODATA_ATTRIBUTES):
             if isinstance(nodata, Real):
-                absent = _equal_to(values, float(nodata)).all(axis=2)
-                missing = absent if missing is None else missing | absent
+                _add_missing(raster, _equal_to(values, float(nodata)).all(axis=2))
     if mask is not None:
-        missing = _checked_mask(mask, values.shape[:2]) | (False if missing is None else missing)
-    count = values.shape[2]
-    return Raster(
-        np.asarray(values),
-        colours={1: 1, 3: 3, 4: 3}.get(count, 0),
-        has_alpha=count == 4,
-        orientation=orientation,
-        missing=missing,
-        grid=grid,
-        flags=ASSUMED if values.dtype == np.uint8 else frozenset(),
-    )
+        _add_missing(raster, _checked_mask(mask, values.shape[:2]))
+    return raster
+
+
+def _add_missing(raster: Raster, absent: np.ndarray) -> None:
+    raster.missing = absent if raster.missing is None else raster.missing | absent
+
+
+def _span(values: np.ndarray) -> tuple[float, float]:
+    """The extremes, taken with 0."""
+    return np.minimum.reduce(values, None, initial=0), np.maximum.reduce(values, None, initial=0)
 
 
 def _numbers(array: Any) -> np.ndarray:
+    if type(array) is np.ndarray and array.dtype.kind in "buif":
+        return array
     if getattr(array, "mode", None) in ("P", "PA", "CMYK", "YCbCr", "LAB", "HSV"):
         raise InputError(f"a Pillow image of mode {array.mode} does not hold light; use ns.read")
     try:

@@ -26,9 +26,8 @@ FORMATS = (
     Format("OpenEXR", "pictures", "exr"),
     Format("Radiance", "pictures", "hdr"),
     Format("JPEG 2000", "pictures", "jp2 j2k j2c"),
-    # To recognise these two, OpenImageIO would read them whole, however large.
-    Format("GIF", "pictures.gif", "gif"),
-    Format("PNM", "pictures.pnm", "pbm pgm ppm pnm pfm"),
+    Format("GIF", "pictures", "gif"),
+    Format("PNM", "pictures", "pbm pgm ppm pnm pfm"),
     Format("AVIF", "avif", "avif", "photos"),
     Format("HEIC", "heic", "heic heif hif", "photos"),
     Format("camera raw", "raw", _RAW, "photos"),
@@ -49,9 +48,9 @@ def is_image_name(name: str | os.PathLike[str]) -> bool:
 
 
 def format_of(name: str | os.PathLike[str]) -> Format:
-    if not is_image_name(name):
+    if (kind := _BY_SUFFIX.get(_suffix(name))) is None:
         raise InputError("unsupported format: its suffix is not one that natscene reads")
-    return _BY_SUFFIX[_suffix(name)]
+    return kind
 
 
 def _suffix(name: str | os.PathLike[str]) -> str:

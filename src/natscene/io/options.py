@@ -1,7 +1,9 @@
 """The options of reading, checked once, before any file is opened."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -24,6 +26,11 @@ class ReadOptions:
     pixels_per_degree: float | None = None
     max_pixels: float = MAX_PIXELS
 
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> "ReadOptions":
+        """From the arguments of a function that takes every one of these options."""
+        return cls(**{name: arguments[name] for name in cls.__annotations__})
+
     def __post_init__(self) -> None:
         object.__setattr__(self, "channel", parse_channel(self.channel))
         if self.encoding is not None:
@@ -32,7 +39,11 @@ class ReadOptions:
             raise InputError(f"nodata must be a number, not {self.nodata!r}")
         if not isinstance(self.max_pixels, Real) or not self.max_pixels >= 1:
             raise InputError(f"max_pixels must be a positive number, not {self.max_pixels!r}")
-        if self.spacing is not None or self.pixels_per_degree is not None:
+        if self.has_spacing:
             from natscene.image.grid import Grid, geometry  # Slow to import: it loads Numba.
 
             geometry(Grid(), self.spacing, self.unit, self.pixels_per_degree)
+
+    @property
+    def has_spacing(self) -> bool:
+        return self.spacing is not None or self.pixels_per_degree is not None

@@ -4,9 +4,10 @@ import importlib
 import os
 import re
 import stat
-from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+import struct
+from collections.abc import Callable, Generator
+from contextlib import closing
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from numbers import Integral
@@ -74,18 +75,8 @@ def read(
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"expected a path, not {type(path).__name__}; for an array, use ns.Image")
-    options = ReadOptions(
-        encoding=encoding,
-        channel=channel,
-        dataset=dataset,
-        nodata=nodata,
-        mask=mask,
-        spacing=spacing,
-        unit=unit,
-        pixels_per_degree=pixels_per_degree,
-        max_pixels=max_pixels,
-    )
-    with _blaming(path):
+    options = ReadOptions.among(locals())
+    with _Blaming(path):
         return _image(_one_raster(path, options, frame), options)
 
 
@@ -98,10 +89,10 @@ def frame_loaders(
     """
 
     def load(loader: Loader) -> Image:
-        with _blaming(name or path):
+        with _Blaming(name or path):
             return _image(loader(), options)
 
-    with _blaming(name or path), closing(_frames(path, options)) as frames:
+    with _Blaming(name or path), closing(_frames(path, options)) as frames:
         for number, loader in frames:
             yield number, partial(load, loader)
 
@@ -122,23 +113,23 @@ class ColourImage:
 
 def read_colour(path: FilePath, options: ReadOptions) -> ColourImage:
     """Read a file of one image with its colour and opacity."""
-    with _blaming(path):
-        raster = _one_raster(path, options, None).encoded_as(options.encoding)
+    with _Blaming(path):
+        raster = _one_raster(path, options, None)
         image = _image(raster, options)
-        raster = raster.choose(options.channel)[0]
+        raster = raster.choose(options.channel)
         values = upright(raster.values, raster.orientation).astype(float)
         alpha = values[..., raster.colours] / raster.full_scale if raster.has_alpha else None
         if image.has_gaps:
             alpha = np.where(np.isnan(image.pixels), 0.0, 1.0 if alpha is None else alpha)
         white = 1.0 if raster.encoding else raster.full_scale
-        return ColourImage(raster.decoding.light(values), alpha, image, white)
+        return ColourImage(raster.decoding().light(values), alpha, image, white)
 
 
 def _image(raster: Raster, options: ReadOptions) -> Image:
-    raster = raster.encoded_as(options.encoding)
-    given = (options.spacing, options.unit, options.pixels_per_degree)
-    if any(option is not None for option in given):
-        raster = replace(raster, grid=Grid(*geometry(raster.grid, *given)))
+    raster.override_encoding(options.encoding)
+    if options.unit is not None or options.has_spacing:
+        given = (options.spacing, options.unit, options.pixels_per_degree)
+        raster.grid = Grid(*geometry(raster.grid, *given))
     return from_raster(raster, channel=options.channel, mask=options.mask, nodata=options.nodata)
 
 
@@ -156,52 +147,63 @@ def _one_raster(path: FilePath, options: ReadOptions, frame: int | None) -> Rast
 
 
 def _frames(path: FilePath, options: ReadOptions) -> Generator[Frame, None, None]:
-    file = Path(path)
+    file = path if isinstance(path, Path) else Path(path)
     status = file.stat()
     if not stat.S_ISREG(status.st_mode):  # Opening a pipe would wait for ever.
         raise InputError("it is a folder, not a file" if file.is_dir() else "not a regular file")
     if not status.st_size:
         raise InputError("the file is empty")
-    file.open("rb", buffering=0).close()  # Decoders would call a forbidden file damaged.
     kind = format_of(file)
-    with _decoding(kind, file):
+    with (decoding := _Decoding(kind, file)):
         reader = importlib.import_module(f"natscene.io.readers.{kind.reader}")
         with closing(reader.frames(file, options)) as frames:
             for number, loader in frames:
-                yield number, partial(_decoded, kind, file, loader)
+                yield number, partial(_decoded, decoding, loader)
 
 
-def _decoded(kind: Format, file: Path, loader: Loader) -> Raster:
-    with _decoding(kind, file):
+def _decoded(decoding: "_Decoding", loader: Loader) -> Raster:
+    with decoding:
         return loader()
 
 
-@contextmanager
-def _decoding(kind: Format, file: Path) -> Iterator[None]:
-    """Turn whatever a decoder raises on a bad file into an `InputError`."""
-    try:
-        yield
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:
-        if isinstance(error, ImportError) and kind.extra:
-            command = f'pip install "natscene[{kind.extra}]"'
-            raise InputError(f"reading {kind.name} files needs an extra: {command}") from error
+@dataclass
+class _Decoding:
+    """Turns whatever a decoder raises on a bad file into an `InputError`."""
+
+    kind: Format
+    file: Path
+
+    def __enter__(self) -> None:
+        """Classes cost a quarter of what ``contextmanager`` does, which shows in small files."""
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if not isinstance(error, Exception) or isinstance(error, InputError | MemoryError):
+            return
+        self.file.open("rb").close()  # Decoders call a forbidden file damaged.
+        name, extra = self.kind.name, self.kind.extra
+        if isinstance(error, ImportError) and extra:
+            command = f'pip install "natscene[{extra}]"'
+            raise InputError(f"reading {name} files needs an extra: {command}") from error
         # The path may be that of a temporary copy, which means nothing to the user.
-        said = re.sub(r' \(".*"\)|<tifffile.*?> ', "", str(error)).replace(str(file), "the file")
-        cause = " ".join(said.split()) or type(error).__name__
-        raise InputError(f"truncated, damaged or unsupported {kind.name} file ({cause})") from error
+        said = re.sub(r' \(".*"\)|<tifffile.*?> ', "", str(error))
+        cause = " ".join(said.replace(str(self.file), "the file").split()) or type(error).__name__
+        cause = "a header is cut short" if isinstance(error, struct.error) else cause
+        raise InputError(f"truncated, damaged or unsupported {name} file ({cause})") from error
 
 
-@contextmanager
-def _blaming(name: FilePath) -> Iterator[None]:
-    """Put the file's name before the cause."""
-    try:
-        yield
-    except InputError as error:
-        error.args = (f"{name}: {error}",)
-        raise
-    except FileNotFoundError as error:
-        raise InputError(f"{name}: no such file") from error
-    except OSError as error:
-        raise InputError(f"{name}: {error.strerror or error}") from error
+@dataclass
+class _Blaming:
+    """Puts the file's name before the cause."""
+
+    name: FilePath
+
+    def __enter__(self) -> None:
+        """Only the exit matters."""
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if isinstance(error, InputError):
+            error.args = (f"{self.name}: {error}",)
+        elif isinstance(error, FileNotFoundError):
+            raise InputError(f"{self.name}: no such file") from error
+        elif isinstance(error, OSError):
+            raise InputError(f"{self.name}: {error.strerror or error}") from error

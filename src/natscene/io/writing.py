@@ -2,25 +2,29 @@
 
 import io
 import os
-import secrets
-from collections.abc import Callable
-from functools import partial
+import struct
 from pathlib import Path
 
 import numpy as np
+from imagecodecs import PNG, png_encode
 from numpy.typing import ArrayLike
 
-from natscene.colour import SRGB, Encoding, parse_encoding, power_law
+from natscene.colour import REC709, SRGB, Encoding, parse_encoding, power_law
 from natscene.core.errors import InputError
 from natscene.core.summary import exact_float
 from natscene.core.threads import map_threads, strips
 from natscene.image import ImageLike
 from natscene.image.orientation import upright
 from natscene.image.raster import array_raster
-from natscene.io.names import unicode_path
+from natscene.io.chunks import UNIT, with_chunks
 
 _STRIP_SAMPLES = 1 << 15
-_PNG_SUB_FILTER = 16
+_SRGB_CHUNKS = {
+    b"sRGB": b"\3",
+    # For viewers that do not know the first.
+    b"gAMA": round(UNIT / 2.2).to_bytes(4),
+    b"cHRM": struct.pack(">8I", *(round(UNIT * each) for each in REC709)),
+}
 
 
 class _AlreadyExists(InputError, FileExistsError):
@@ -57,24 +61,24 @@ def write(
     """
     target = Path(path)
     try:
-        _publish(target, _saver(target.suffix, image, encoding, bits, clip), overwrite)
+        _publish(target, _content(target.suffix, image, encoding, bits, clip), overwrite)
     except InputError as error:
         raise type(error)(f"{path}: {error}") from None
 
 
-def _saver(
+def _content(
     suffix: str, image: ImageLike, encoding: str | float, bits: int, clip: bool
-) -> Callable[[Path], None]:
+) -> bytes | memoryview:
     display = parse_encoding(encoding) or power_law(1.0)
     if bits not in (8, 16):
         raise InputError(f"bits must be 8 or 16, not {bits!r}")
     match suffix.lower():
         case ".png":
-            return partial(_save_png, _within_range(_bands(image), clip), display, int(bits))
+            return _png(_within_range(_bands(image), clip), display, int(bits))
         case ".tif" | ".tiff":
-            return partial(_save_tiff, _bands(image))
+            return _tiff(_bands(image))
         case ".npy":
-            return partial(_save_npy, _bands(image))
+            return _npy(_bands(image))
     raise InputError(f"unsupported suffix {suffix!r}: natscene writes .png, .tif, .tiff and .npy")
 
 
@@ -107,31 +111,14 @@ def _within_range(values: np.ndarray, clip: bool) -> np.ndarray:
     return np.clip(values, 0, 1)
 
 
-def _save_png(values: np.ndarray, display: Encoding, bits: int, path: Path) -> None:
-    import OpenImageIO as oiio
-    from PIL.PngImagePlugin import PngImageFile
-
-    height, width, bands = values.shape
-    spec = oiio.ImageSpec(width, height, bands, f"uint{bits}")
-    spec["oiio:UnassociatedAlpha"] = spec["png:compressionLevel"] = 1
-    spec["png:filter"] = _PNG_SUB_FILTER
-    if display == SRGB:
-        spec["oiio:ColorSpace"] = "srgb_rec709_scene"
-    else:  # The tag holds five decimals: encode by exactly what it says.
-        display = power_law(100_000 / round(100_000 / float(display.curve)))
-        spec["oiio:ColorSpace"] = f"Gamma{display.curve:.9f}"
-    codes, file = _codes(values, display, bits), oiio.ImageOutput.create("png")
-    if file is None:
-        raise OSError(oiio.geterror())
-    with unicode_path(path) as name:
-        is_written = file.open(str(name), spec) and file.write_image(codes)
-    if not (file.close() and is_written) or file.has_error:
-        raise OSError(file.geterror())
-    try:  # OpenImageIO misses a disk that fills as it closes the file.
-        with PngImageFile(path) as written:
-            written.verify()
-    except SyntaxError as error:
-        raise OSError("the file could not be written in full") from error
+def _png(values: np.ndarray, display: Encoding, bits: int) -> bytes:
+    tags = _SRGB_CHUNKS
+    if display != SRGB:  # The tag holds five decimals: encode by exactly what it says.
+        inverse = round(UNIT / float(display.curve))
+        display, tags = power_law(UNIT / inverse), {b"gAMA": inverse.to_bytes(4)}
+    # Photographs and noise do not repeat, so a search for more than runs would gain nothing.
+    packing = {"level": 1, "strategy": PNG.STRATEGY.RLE, "filter": PNG.FILTER.UP}
+    return with_chunks(png_encode(_codes(values, display, bits), **packing), tags)
 
 
 def _codes(values: np.ndarray, display: Encoding, bits: int) -> np.ndarray:
@@ -148,7 +135,7 @@ def _codes(values: np.ndarray, display: Encoding, bits: int) -> np.ndarray:
     return codes
 
 
-def _save_tiff(values: np.ndarray, path: Path) -> None:
+def _tiff(values: np.ndarray) -> memoryview:
     import tifffile
 
     bands, buffer = values.shape[2], io.BytesIO()
@@ -161,22 +148,22 @@ def _save_tiff(values: np.ndarray, path: Path) -> None:
         metadata=None,
         software="natscene",
     )
-    path.write_bytes(buffer.getbuffer())
+    return buffer.getbuffer()
 
 
-def _save_npy(values: np.ndarray, path: Path) -> None:
+def _npy(values: np.ndarray) -> memoryview:
     buffer = io.BytesIO()  # Given a real file, NumPy misses a disk that fills in the last block.
     np.save(buffer, np.ascontiguousarray(values[..., 0] if values.shape[2] == 1 else values))
-    path.write_bytes(buffer.getbuffer())
+    return buffer.getbuffer()
 
 
-def _publish(target: Path, save: Callable[[Path], None], overwrite: bool) -> None:
+def _publish(target: Path, content: bytes | memoryview, overwrite: bool) -> None:
     if not target.parent.is_dir():
         raise InputError("its folder does not exist")
-    draft = target.with_name(f".natscene-{secrets.token_hex(8)}.part")
+    draft = target.with_name(f".natscene-{os.urandom(8).hex()}.part")
     try:
-        draft.touch(exist_ok=False)
-        save(draft)
+        with draft.open("xb") as file:
+            file.write(content)
         if not overwrite:
             target.touch(exist_ok=False)  # Claims the name, so two writers cannot both have it.
         draft.replace(target)

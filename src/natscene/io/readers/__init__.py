@@ -3,6 +3,7 @@
 Each has a generator ``frames(path, options)`` of `Frame`, which holds the file open until closed.
 """
 
+import logging
 import threading
 import warnings
 from collections.abc import Callable, Iterator
@@ -39,6 +40,30 @@ def quietly() -> Iterator[None]:
         yield
 
 
+class Intercepted:
+    """In this block, what this thread logs to ``logger`` is not printed, and an error is raised.
+
+    A library may log damage and carry on with what is left.
+    """
+
+    def __init__(self, logger: logging.Logger) -> None:
+        self._logger, self._thread = logger, threading.get_ident()
+        self._faults: list[str] = []
+
+    def __enter__(self) -> None:
+        self._logger.addFilter(self)
+
+    def __exit__(self, raised: type | None, *_: object) -> None:
+        self._logger.removeFilter(self)
+        if self._faults and not raised:
+            raise ValueError(self._faults[0])
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.thread == self._thread and record.levelno >= logging.ERROR:
+            self._faults.append(record.getMessage())
+        return record.thread != self._thread
+
+
 def picture_raster(values: np.ndarray, white: int | None = None) -> Raster:
     """Bands that are grey or RGB, with or without opacity."""
     colours = 1 if values.shape[2] < 3 else 3
@@ -59,10 +84,10 @@ def with_declared_encoding(
     """
     if options.encoding is not None:  # The way to read a file whose declaration is unusable.
         return raster
-    declared = from_profile(profile) if profile else from_cicp(*cicp) if cicp else None
-    if declared is None and is_coded_for_display:
+    raster.encoding = from_profile(profile) if profile else from_cicp(*cicp) if cicp else None
+    if raster.encoding is None and is_coded_for_display:
         return replace(raster, encoding=SRGB, flags=raster.flags | ASSUMED)
-    return with_usual_encoding(replace(raster, encoding=declared))
+    return with_usual_encoding(raster)
 
 
 def with_usual_encoding(raster: Raster) -> Raster:
@@ -70,8 +95,15 @@ def with_usual_encoding(raster: Raster) -> Raster:
     dtype = raster.values.dtype
     if raster.encoding or dtype.kind not in "ui" or dtype.itemsize > 2:
         return raster
-    encoding = SRGB if dtype.kind == "u" and raster.full_scale <= 255 else None
-    return replace(raster, encoding=encoding, flags=raster.flags | ASSUMED)
+    raster.encoding = SRGB if dtype.kind == "u" and raster.full_scale <= 255 else None
+    raster.flags |= ASSUMED
+    return raster
+
+
+def unstretched(raster: Raster, bits: int) -> Raster:
+    """As stored in ``bits``: decoders stretch such values to fill their type."""
+    spare = 8 * raster.values.itemsize - bits
+    return replace(raster, values=raster.values >> spare, white=2**bits - 1) if spare else raster
 
 
 def unpremultiplied(raster: Raster) -> Raster:

@@ -11,9 +11,10 @@ from natscene.io.limits import check_size
 from natscene.io.options import ReadOptions
 from natscene.io.readers import (
     Frame,
+    unstretched,
     with_declared_encoding,
 )
-from natscene.io.readers.pictures.openimageio import profile_of, read_picture, unstretched
+from natscene.io.readers.pictures.openimageio import profile_of, read_picture
 
 _SIZE_MARKERS = b"\xff\x4f\xff\x51"
 _SIGNED = 0x80

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -60,7 +59,7 @@ def read_raster(file: oiio.ImageInput, part: int, options: ReadOptions) -> Raste
         _pixels(file, part, spec),
         colours,
         has_alpha=colours > 0 and names[colours : colours + 1] == ["A"],
-        orientation=valid_orientation(spec.getattribute("Orientation")),
+        orientation=orientation_in(spec),
     )
 
 
@@ -69,15 +68,13 @@ def profile_of(spec: oiio.ImageSpec) -> bytes | None:
     return None if profile is None else bytes(profile)
 
 
-def unstretched(raster: Raster, bits: int) -> Raster:
-    """As stored in ``bits``: OpenImageIO stretches such values to fill their type."""
-    spare = 8 * raster.values.itemsize - bits
-    return replace(raster, values=raster.values >> spare, white=2**bits - 1) if spare else raster
+def orientation_in(spec: oiio.ImageSpec) -> int:
+    return valid_orientation(spec.getattribute("Orientation"))
 
 
 def _pixels(file: oiio.ImageInput, part: int, spec: oiio.ImageSpec) -> np.ndarray:
     dtype = _DTYPES[str(spec.format)]
-    if file.format_name() != "jpeg":
+    if file.format_name() != "jpeg" or spec.image_bytes() <= _STRIP_BYTES:
         return _checked(file, file.read_image(part, 0, 0, spec.nchannels, dtype))
     # Far faster than one read, whose fresh buffer costs a fault for every small page.
     values = np.empty((spec.height, spec.width, spec.nchannels), dtype)

@@ -1,64 +1,120 @@
-"""PNG. Pillow reads the chunks: OpenImageIO hides sRGB, cHRM, animation and some profiles."""
+"""PNG, through libpng."""
 
+import logging
+import struct
+import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from PIL.PngImagePlugin import PngImageFile
+import numpy as np
+from imagecodecs import png_decode
 
 from natscene.colour import REC709, SRGB, Encoding, from_cicp, power_law
 from natscene.core.errors import InputError
 from natscene.image.raster import Raster
+from natscene.io.chunks import HEADER_END, UNIT, chunks
 from natscene.io.icc import from_profile
 from natscene.io.limits import check_size
 from natscene.io.options import ReadOptions
 from natscene.io.readers import (
     Frame,
+    Intercepted,
     check_still,
-    quietly,
+    picture_raster,
+    unstretched,
     with_usual_encoding,
 )
-from natscene.io.readers.pictures.openimageio import read_picture, unstretched
 
-_SHALLOW_GREY = {"1": 1, "L;2": 2, "L;4": 4}
+Declared = dict[bytes, bytes]
+"""The bodies of the chunks before the pixels, by kind."""
+
+_GREY = 0
+_PROFILE_BYTES = 1 << 20
+_EXIF_AS_TEXT = b"Raw profile type exif\0"
+_LOGGER = logging.getLogger("imagecodecs")
 
 
 def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
-    with quietly():
-        header = PngImageFile(path)
-    with header:
-        check_size(options.max_pixels, header.height, header.width)
-        check_still(header.is_animated)
-        header.verify()  # Inside OpenImageIO, libpng would print that a file is cut or corrupt.
-    yield None, lambda: _load(path, header, options)
+    with path.open("rb", buffering=0) as file:
+        first, width, height, bits, model = struct.unpack(">12x4sIIBB7x", file.read(HEADER_END))
+        if first != b"IHDR" or not width or not height:
+            raise ValueError(f"its first chunk, {first!r}, gives no size")
+        check_size(options.max_pixels, height, width)
+        file.seek(0)
+        content = file.readall()
+    declared = _declared(content)
+    if b"acTL" in declared:  # With no fcTL before it, the still picture is one frame more.
+        check_still(int.from_bytes(declared[b"acTL"][:4]) + (b"fcTL" not in declared) > 1)
+
+    def load() -> Raster:
+        raster = picture_raster(_pixels(content))
+        if model == _GREY:
+            raster = unstretched(raster, bits)
+        if b"eXIf" in declared:
+            raster.orientation = _orientation(path)
+        return raster if options.encoding is not None else _with_encoding(raster, declared)
+
+    yield None, load
 
 
-def _load(path: Path, header: PngImageFile, options: ReadOptions) -> Raster:
-    raster, spec = read_picture(path, options)
-    if bits := _SHALLOW_GREY.get(str(header.tile[0].args)):
-        raster = unstretched(raster, bits)
-    if options.encoding is not None:
-        return raster
-    primaries = header.info.get("chromaticity", REC709)
-    primaries = primaries if primaries[1] else REC709
-    if declared := _declared_encoding(header.info, spec.getattribute("CICP"), primaries):
-        return replace(raster, encoding=declared)
-    raster = with_usual_encoding(raster)
-    if raster.encoding and primaries != REC709:
-        return replace(raster, encoding=replace(raster.encoding, primaries=primaries))
+def _declared(content: bytes) -> Declared:
+    declared, is_early = {}, True
+    for kind, body in chunks(content):
+        if is_early := is_early and kind != b"IDAT":
+            is_exif = body[: len(_EXIF_AS_TEXT)] == _EXIF_AS_TEXT
+            declared[b"eXIf" if is_exif else kind] = bytes(body)
+    return declared
+
+
+def _pixels(content: bytes) -> np.ndarray:
+    try:
+        with Intercepted(_LOGGER):
+            return np.atleast_3d(png_decode(content))
+    except UnicodeDecodeError:  # imagecodecs garbles what libpng says of the chunks.
+        raise ValueError("a chunk is invalid, missing or out of place") from None
+
+
+def _orientation(path: Path) -> int:
+    from natscene.io.readers.pictures.openimageio import opened, orientation_in  # Seldom needed.
+
+    with opened(path) as file:
+        return orientation_in(file.spec())
+
+
+def _with_encoding(raster: Raster, declared: Declared) -> Raster:
+    primaries = REC709
+    if any((corners := declared.get(b"cHRM", b""))[4:8]):
+        primaries = tuple(each / UNIT for each in struct.unpack(">8I", corners))
+    raster.encoding = _declared_encoding(declared, primaries)
+    if raster.encoding is None:
+        raster = with_usual_encoding(raster)
+        if raster.encoding and primaries != REC709:
+            raster.encoding = replace(raster.encoding, primaries=primaries)
     return raster
 
 
-def _declared_encoding(
-    chunks: dict, cicp: tuple[int, ...] | None, primaries: tuple[float, ...]
-) -> Encoding | None:
+def _declared_encoding(declared: Declared, primaries: tuple[float, ...]) -> Encoding | None:
     """In the specification's order of precedence."""
-    if cicp and not cicp[3]:
-        raise InputError("narrow-range PNG is not supported; pass encoding= to override it")
-    if cicp and (declared := from_cicp(cicp[0], cicp[1])):
-        return declared
-    if "icc_profile" in chunks:
-        return from_profile(chunks["icc_profile"] or b"")
-    if "srgb" in chunks:
+    if b"cICP" in declared:
+        corners, transfer, is_full_range = struct.unpack("BBxB", declared[b"cICP"])
+        if not is_full_range:
+            raise InputError("narrow-range PNG is not supported; pass encoding= to override it")
+        if encoding := from_cicp(corners, transfer):
+            return encoding
+    if b"iCCP" in declared:
+        return from_profile(_profile(declared[b"iCCP"]))
+    if b"sRGB" in declared:
         return SRGB
-    return power_law(1 / chunks["gamma"], primaries) if chunks.get("gamma") else None
+    inverse = struct.unpack(">I", declared[b"gAMA"])[0] if b"gAMA" in declared else 0
+    return power_law(1 / (inverse / UNIT), primaries) if inverse else None
+
+
+def _profile(body: bytes) -> bytes:
+    """Empty if it is damaged or too long. It follows its name and its method of compression."""
+    inflater = zlib.decompressobj()
+    try:
+        profile = inflater.decompress(body.partition(b"\0")[2][1:], _PROFILE_BYTES)
+    except zlib.error:
+        return b""
+    return b"" if inflater.unconsumed_tail else profile

@@ -4,13 +4,10 @@ OpenImageIO 3.2 returns uninitialised memory, and no error, for tiles of float64
 GeoTIFF. It also paints ImageJ's measured values with their lookup table.
 """
 
-import logging
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from threading import get_ident
 
 import numpy as np
 import tifffile
@@ -23,6 +20,7 @@ from natscene.io.limits import check_size
 from natscene.io.options import ReadOptions
 from natscene.io.readers import (
     Frame,
+    Intercepted,
     numbered,
     unpremultiplied,
     valid_orientation,
@@ -36,10 +34,10 @@ _GDAL_NODATA = 42113
 
 
 def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
-    with _strictly():
+    with Intercepted(tifffile.logger()):
         file = TiffFile(path, is_lsm=False, is_scanimage=False)
     with file:
-        with _strictly():
+        with Intercepted(tifffile.logger()):
             pages, masks = _pages(file)
 
         def load(index: int) -> Raster:
@@ -51,30 +49,11 @@ def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
                 page.samplesperpixel * page.imagedepth,
             )
             check_size(options.max_pixels, page.tilelength or 1, page.tilewidth or 1)
-            with _strictly():
+            with Intercepted(tifffile.logger()):
                 raster = _with_gaps(_raster(page, options), page, masks[index : index + 1])
                 return on_map(raster, pages[0])
 
         yield from numbered(len(pages), load)
-
-
-@contextmanager
-def _strictly() -> Iterator[None]:
-    """tifffile logs damage and carries on with what is left: raise instead, and print nothing."""
-    thread, faults = get_ident(), []
-
-    def intercept(record: logging.LogRecord) -> bool:
-        if record.thread == thread and record.levelno >= logging.ERROR:
-            faults.append(record.getMessage())
-        return record.thread != thread
-
-    tifffile.logger().addFilter(intercept)
-    try:
-        yield
-    finally:
-        tifffile.logger().removeFilter(intercept)
-    if faults:
-        raise ValueError(faults[0])
 
 
 def _pages(file: TiffFile) -> tuple[list[TiffPage], list[TiffPage]]:
