@@ -1,4 +1,4 @@
-"""Multiscaling in careful NumPy: the rival, since no package does this job.
+"""Multiscaling in careful NumPy: the rival, and the floor.
 
 One cumulative sum per direction, one subtraction per scale, powers by in-place multiplication.
 """
@@ -39,6 +39,14 @@ def careful_beta(log_moments, orders=ORDERS):
         return np.sum((rho - orders / (1 - beta) + (1 - beta**orders) / (1 - beta) ** 2) ** 2)
 
     return minimize_scalar(chi2, bounds=(0, 2), method="bounded").x
+
+
+def multiplications(shape):
+    """A job of one multiplication for each window of the default moments, at the pace of BLAS."""
+    count = sum((shape[0] - r) * shape[1] + (shape[1] - r) * shape[0] for r in SCALES.tolist())
+    side = 32 if count < 1 << 23 else 128
+    factor, product = np.ones((side, side)), np.empty((side, side))
+    return lambda: [np.matmul(factor, factor, out=product) for _ in range(count // side**3)]
 
 
 def _line_sums(image, axis, scales):

@@ -16,7 +16,7 @@ from skimage import data
 
 import natscene as ns
 from natscene.core.plotting import COLOURS
-from natscene.spectral.phase import periodic_coefficients
+from natscene.spectral.periodic import periodic_transform
 from natscene.synth.steering.reach import RELIABLE
 from natscene.synth.steering.targets import Statistics
 
@@ -137,7 +137,7 @@ def like(*paths, spectrum="alpha"):
         rows.append(describe(pixels, Statistics.of(image)))
         rows[-1]["one_edge, photograph"] = "one_edge" in ns.multiscaling(image).flags
         if spectrum == "full":
-            original = periodic_coefficients(image.rows(dtype=np.float64))[0]
+            original = periodic_transform(image.rows(dtype=np.float64))
             ratios = np.abs(np.fft.rfft2(pixels) / original)
             rows[-1]["amplitude error"] = np.median(np.abs(ratios / np.median(ratios) - 1))
     print(f"matched {len(rows)} of {len(paths)}")

@@ -3,7 +3,7 @@ import pytest
 from skimage import data as samples
 
 import natscene as ns
-from natscene.spectral.phase import periodic_coefficients
+from natscene.spectral.periodic import periodic_transform
 from tests.reference.fields import dead_leaves, gaussian_field
 from tests.reference.intermittency import slow_statistics
 
@@ -56,7 +56,7 @@ def test_calibrated_photographs_at_the_extremes(data, name):
 @pytest.mark.parametrize(("image", "error"), [(LEAVES + 5, 1e-4), (HARSH, 0.02)], ids=range(2))
 def test_the_full_spectrum_is_kept_up_to_one_factor(image, error):
     pixels = ns.synth.like(image, spectrum="full", rng=0)
-    ratios = np.abs(np.fft.rfft2(pixels) / periodic_coefficients(image)[0]).ravel()[1:]
+    ratios = np.abs(np.fft.rfft2(pixels) / periodic_transform(image)).ravel()[1:]
     assert np.median(np.abs(ratios / np.median(ratios) - 1)) < error
 
 

@@ -11,7 +11,7 @@ from natscene.core.errors import InputError
 from natscene.core.summary import summarise
 from natscene.image import MIN_SIDE, Image, ImageLike, as_image
 from natscene.spectral.gaps import restore_spectrum
-from natscene.spectral.phase import periodic_coefficients
+from natscene.spectral.periodic import periodic_transform
 from natscene.synth.levels import HEADROOM, Reach, check_levels, set_levels
 from natscene.synth.shapes import Shape, as_shape
 from natscene.synth.steering.canvases import (
@@ -112,7 +112,7 @@ def _canvas_maker(
 def _amplitudes(image: Image) -> np.ndarray:
     """Of the periodic component: the cross that borders leave would come out as streaks."""
     standard = (restore_spectrum(image) - image.summary.mean) / image.summary.sd
-    return np.abs(periodic_coefficients(standard)[0]) / math.sqrt(standard.size)
+    return np.abs(periodic_transform(standard)) / math.sqrt(standard.size)
 
 
 def _refusal(wanted: Statistics, draft: Draft) -> str:

@@ -6,10 +6,9 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from natscene.core.summary import summarise
-from natscene.spectral.grid import Grid
-from natscene.spectral.phase import to_coefficients, to_pixels
-from natscene.spectral.rings import ring_numbers
+from natscene.spectral.fourier import to_coefficients, to_pixels
 from natscene.synth.levels import Reach
+from natscene.synth.steering.planes import plane_of, weigh
 from natscene.synth.steering.sensitivity import alpha_gradient
 from natscene.synth.steering.tone import rectify
 
@@ -24,7 +23,7 @@ _MOMENTUM = 0.65
 
 
 def to_waves(pixels: np.ndarray) -> np.ndarray:
-    """The unitary ``rfft2`` over the last two axes."""
+    """The unitary ``rfft2``."""
     return to_coefficients(pixels, norm="ortho")
 
 
@@ -35,8 +34,6 @@ class Canvas(ABC):
     """
 
     field: np.ndarray
-    slope: np.ndarray | float = 1.0
-    """How each pixel of the image changes with the field."""
     flaw = 0.0
     """The error of the image's Fourier amplitudes, in units of what can be accepted."""
     has_hard_bounds = False
@@ -44,13 +41,9 @@ class Canvas(ABC):
     def __init__(self, noise: np.ndarray) -> None:
         self.shape = noise.shape[0], noise.shape[1]
         self.waves = to_waves(noise)
-        self._grid = Grid.of(self.shape, (1.0, 1.0), pad=False)
-        fy, fx = self._grid.fy.astype(np.float32), self._grid.fx.astype(np.float32)
-        self._frequency = np.sqrt(fy[:, None] ** 2 + fx**2)
-        self._frequency[0, 0] = self._frequency[0, 1]
-        self._shares = (self._grid.multiplicity / math.prod(self.shape)).astype(np.float32)
+        self._plane = plane_of(self.shape)
         # A step that is short in its differences, not its pixels, leaves no chequered marks.
-        self.freedom = np.minimum(1 / self._frequency, _LONGEST_WAVE)
+        self.freedom = np.minimum(1 / self._plane.frequency, _LONGEST_WAVE)
 
     @abstractmethod
     def render(self) -> np.ndarray:
@@ -68,16 +61,19 @@ class Canvas(ABC):
     def trim_alpha(self, error: float, *, polish: bool) -> bool:
         """Cancel an error in α by tilting the spectrum, if that is allowed; else a step must."""
 
-    def directions(self, gradients: np.ndarray) -> np.ndarray:
-        """Gradients by the pixels, as gradients by ``waves / freedom``."""
-        gradients *= self.slope
-        waves = to_waves(gradients)
-        waves *= self.freedom
+    def toned(self, changes: np.ndarray) -> np.ndarray:
+        """Small ``changes`` of the field, made those of the image in place."""
+        return changes
+
+    def direction(self, gradient: np.ndarray) -> np.ndarray:
+        """A gradient by the pixels, which is overwritten, as one by ``waves / freedom``."""
+        waves = to_waves(self.toned(gradient))
+        weigh(waves, self.freedom)
         return waves
 
     def alpha_direction(self, pixels: np.ndarray) -> np.ndarray:
         """The gradient of the measured α, likewise."""
-        return self.directions(alpha_gradient(pixels))
+        return self.direction(alpha_gradient(pixels))
 
     def to_pixels(self, waves: np.ndarray) -> np.ndarray:
         return to_pixels(waves.copy(), self.shape[1], norm="ortho")
@@ -88,17 +84,17 @@ class PowerLawCanvas(Canvas):
 
     def __init__(self, noise: np.ndarray, alpha: float) -> None:
         super().__init__(noise)
-        self._ring = np.maximum(ring_numbers(self._grid).T, 1, order="C")
-        amplitudes = self._frequency ** np.float32(-np.clip(alpha, -_STEEPEST, _STEEPEST) / 2)
+        amplitudes = self._plane.frequency ** (-min(max(alpha, -_STEEPEST), _STEEPEST) / 2)
         amplitudes /= amplitudes.max()
         amplitudes[0, 0] = 0
-        self.waves *= amplitudes
-        self._wanted = self._ring_sums(amplitudes**2)
+        weigh(self.waves, amplitudes)
+        ideal = amplitudes.astype(np.complex64)
+        self._wanted = self._plane.ring_products(ideal, ideal)
 
     def render(self) -> np.ndarray:
         self.waves[0, 0] = 0
-        present = self._ring_sums(np.abs(self.waves) ** 2) * self._wanted.sum()
-        self.waves *= self._per_ring(np.sqrt(self._wanted), np.sqrt(present))
+        present = self._plane.ring_products(self.waves, self.waves) * self._wanted.sum()
+        self._plane.scale_rings(self.waves, np.sqrt(self._wanted), np.sqrt(present))
         self.field = self.to_pixels(self.waves)
         return self.field
 
@@ -110,24 +106,17 @@ class PowerLawCanvas(Canvas):
 
     def trim_alpha(self, error: float, *, polish: bool) -> bool:
         if not polish:
-            self._wanted[1:] *= np.arange(1, len(self._wanted)) ** np.clip(error, -0.5, 0.5)
+            self._wanted[1:] *= np.arange(1, len(self._wanted)) ** min(max(error, -0.5), 0.5)
         return not polish
 
     def alpha_direction(self, pixels: np.ndarray) -> np.ndarray:
         """Less the part that only changes the power of rings, which `render` would undo."""
-        direction, normal = super().alpha_direction(pixels), self.waves * self.freedom
-        along = self._ring_sums((direction * normal.conj()).real)
-        direction -= normal * self._per_ring(along, self._ring_sums(np.abs(normal) ** 2))
+        direction, normal, plane = super().alpha_direction(pixels), self.waves.copy(), self._plane
+        weigh(normal, self.freedom)
+        along, power = plane.ring_products(direction, normal), plane.ring_products(normal, normal)
+        plane.scale_rings(normal, along, power)
+        direction -= normal
         return direction
-
-    def _ring_sums(self, power: np.ndarray) -> np.ndarray:
-        """What each ring adds to the variance."""
-        return np.bincount(self._ring.ravel(), (power * self._shares).ravel())
-
-    def _per_ring(self, above: np.ndarray, below: np.ndarray) -> np.ndarray:
-        """A ratio for each ring, spread over its coefficients."""
-        ratio = np.divide(above, below, out=np.zeros_like(below), where=below > 0)
-        return ratio.astype(np.float32).take(self._ring)
 
 
 class RectifiedCanvas(PowerLawCanvas):
@@ -138,8 +127,12 @@ class RectifiedCanvas(PowerLawCanvas):
         self._contrast = contrast
 
     def render(self) -> np.ndarray:
-        pixels, self.slope = rectify(super().render(), self._contrast)
+        pixels, self._slope = rectify(super().render(), self._contrast)
         return pixels
+
+    def toned(self, changes: np.ndarray) -> np.ndarray:
+        changes *= self._slope
+        return changes
 
     def trim_alpha(self, error: float, *, polish: bool) -> bool:
         """At every step, since the rectifier changes the slope."""
@@ -158,13 +151,17 @@ class AmplitudeCanvas(Canvas):
         super().__init__(noise)
         self._amplitudes = amplitudes.astype(np.float32)
         self._amplitudes[0, 0] = 0
-        self._amplitudes /= math.sqrt((self._amplitudes**2 * self._shares).sum(dtype=np.float64))
+        self._amplitudes /= math.sqrt(
+            (self._amplitudes**2 * self._plane.shares).sum(dtype=np.float64)
+        )
         self._depth = min(depth, 2 * math.sqrt(noise.size))  # Finite, and further than any pixel.
         self._lift()
 
     def render(self) -> np.ndarray:
-        self._phasors = self.waves * (1 / np.maximum(np.abs(self.waves), 1e-30))
-        self.waves = self._phasors * self._amplitudes
+        self._phasors = self.waves.copy()
+        weigh(self._phasors, 1 / np.maximum(np.abs(self.waves), 1e-30))
+        self.waves = self._phasors.copy()
+        weigh(self.waves, self._amplitudes)
         self.field = self.to_pixels(self.waves)
         pixels = np.maximum(self.field, -(1 - _PEDESTAL) * self._depth)
         # Clipping lowers the contrast, and restoring it must not use up the pedestal.
@@ -182,11 +179,11 @@ class AmplitudeCanvas(Canvas):
     def trim_alpha(self, error: float, *, polish: bool) -> bool:
         return False
 
-    def directions(self, gradients: np.ndarray) -> np.ndarray:
+    def direction(self, gradient: np.ndarray) -> np.ndarray:
         """Only the part that turns each phase, and none where a pixel is clipped."""
-        gradients *= self.field > -self._depth
+        gradient *= self.field > -self._depth
         turned = 1j * self._phasors
-        return turned * (super().directions(gradients) * turned.conj()).real
+        return turned * (super().direction(gradient) * turned.conj()).real
 
     def _lift(self) -> None:
         """Find phases that leave little to clip, by reflections with momentum."""

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from natscene.core.kernels import kernel
+from natscene.core.kernels import bare_kernel
 from natscene.core.threads import strips
 
 _DISCS_AT_ONCE = 1 << 16
@@ -25,11 +25,12 @@ def cascade_noise(
 
     Signs, unlike Gaussian values, add no fluctuations of their own to the energy.
     """
-    signs = 2 * rng.integers(2, size=shape, dtype=np.int8) - 1
+    is_positive = rng.integers(2, size=shape, dtype=np.int8)
     counts = count_discs(shape, rate, rng)
-    counts -= counts.min()
-    amplitudes = (beta ** (np.arange(counts.max() + 1) / 2)).astype(np.float32)
-    return amplitudes[counts] * signs
+    least, noise = int(counts.min()), np.empty(shape, np.float32)
+    amplitudes = (beta ** (np.arange(int(counts.max()) - least + 1) / 2)).astype(np.float32)
+    _look_up(counts, least, is_positive, np.outer(amplitudes, np.array([-1, 1], "f4")), noise)
+    return noise
 
 
 def count_discs(shape: tuple[int, int], rate: float, rng: np.random.Generator) -> np.ndarray:
@@ -39,22 +40,31 @@ def count_discs(shape: tuple[int, int], rate: float, rng: np.random.Generator) -
     """
     low, high = min(_LARGEST_RADIUS, min(shape) / 4) ** -2, _SMALLEST_RADIUS**-2
     number = round(rate * math.prod(shape) * (high - low) / (2 * math.pi))
-    changes = np.zeros((shape[0], shape[1] + 1), np.int32)
+    changes = np.zeros((shape[0], shape[1] + 1), np.int16)
     for batch in strips(number, _DISCS_AT_ONCE):
-        y, x, size = rng.random((batch.stop - batch.start, 3)).T
-        _mark_chords(y * shape[0], x * shape[1], 1 / np.sqrt(low + size * (high - low)), changes)
-    return np.cumsum(changes[:, :-1], axis=1, dtype=np.int32)
+        _mark_chords(rng.random((batch.stop - batch.start, 3)), low, high, changes)
+    return np.cumsum(changes[:, :-1], axis=1, dtype=np.int16)
 
 
-@kernel
-def _mark_chords(y: np.ndarray, x: np.ndarray, radii: np.ndarray, changes: np.ndarray) -> None:
+@bare_kernel
+def _look_up(
+    counts: np.ndarray, least: int, is_positive: np.ndarray, table: np.ndarray, noise: np.ndarray
+) -> None:
+    for y in range(len(noise)):
+        for x in range(noise.shape[1]):
+            noise[y, x] = table[np.uintp(counts[y, x] - least), np.uintp(is_positive[y, x])]
+
+
+@bare_kernel
+def _mark_chords(uniforms: np.ndarray, low: float, high: float, changes: np.ndarray) -> None:
     """Add 1 where each disc begins on each row, and −1 after it ends."""
     height, width = changes.shape[0], changes.shape[1] - 1
-    for disc in range(len(radii)):
-        radius = radii[disc]
-        for row in range(math.ceil(y[disc] - radius), math.floor(y[disc] + radius) + 1):
-            half = math.sqrt(max(radius * radius - (row - y[disc]) ** 2, 0.0))
-            first, stop = math.ceil(x[disc] - half), math.floor(x[disc] + half) + 1
+    for disc in range(len(uniforms)):
+        y, x = uniforms[disc, 0] * height, uniforms[disc, 1] * width
+        radius = 1 / math.sqrt(low + uniforms[disc, 2] * (high - low))
+        for row in range(math.ceil(y - radius), math.floor(y + radius) + 1):
+            half = math.sqrt(max(radius * radius - (row - y) ** 2, 0.0))
+            first, stop = math.ceil(x - half), math.floor(x + half) + 1
             line = row - height if row >= height else row  # A negative index wraps by itself.
             if first < 0:
                 first, stop = first + width, stop + width

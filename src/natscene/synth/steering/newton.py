@@ -1,12 +1,18 @@
 """One Gauss–Newton step towards the wanted statistics."""
 
 import math
+from functools import reduce
+from itertools import combinations_with_replacement
+from operator import iadd
 
 import numpy as np
 
+from natscene.core.kernels import bare_kernel
+from natscene.core.summary import for_kernel
 from natscene.multiscale.log_poisson import rho_model
 from natscene.multiscale.result import Multiscaling
 from natscene.synth.steering.canvases import Canvas, to_waves
+from natscene.synth.steering.planes import inner_product, weigh
 from natscene.synth.steering.sensitivity import ORDERS, SCALES, tau_gradients
 from natscene.synth.steering.targets import Draft, Statistics
 
@@ -32,10 +38,12 @@ def take_step(
     if (polish or canvas.has_hard_bounds) and not canvas.is_in_bounds():
         taken = to_waves(canvas.overshoot())
         canvas.waves -= taken
-        errors -= _products(directions, (taken / canvas.freedom)[None])[:, 0]
-    step = _shortest_step(directions, errors) * canvas.freedom
+        weigh(taken, 1 / canvas.freedom)
+        errors -= [inner_product(direction, taken) for direction in directions]
+    step = _shortest_step(directions, errors)
+    weigh(step, canvas.freedom)
     longest = length * _spread(draft.pixels)
-    step *= longest / max(longest, _spread(canvas.to_pixels(step) * canvas.slope))
+    step *= longest / max(longest, _spread(canvas.toned(canvas.to_pixels(step))))
     canvas.waves += step
 
 
@@ -47,20 +55,20 @@ def _crowding(draft: Draft) -> float:
 
 def _linearise(
     canvas: Canvas, draft: Draft, wanted: Statistics, *, polish: bool
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[list[np.ndarray], np.ndarray]:
     """The gradients by the canvas's waves of all that the step must set, and the error of each."""
     scaling = draft.scaling
     mixes, errors = _conditions(scaling, wanted, polish=polish)
     summit = 3 * _crowding(draft) if polish else 0.0
-    log_moments = scaling.log_moments[np.isin(scaling.scales, SCALES)]
+    log_moments = scaling.log_moments[scaling.scales.searchsorted(SCALES)]
     gradients = tau_gradients(draft.pixels, log_moments, mixes, with_summit=summit > 1)
     if summit > 1:  # Left alone, steps that raise a high moment would grow one spike.
         errors = np.append(errors, math.log(summit))
-    directions, alpha_error = canvas.directions(gradients), draft.measured.alpha - wanted.alpha
+    directions = [canvas.direction(gradient) for gradient in gradients]
+    alpha_error = draft.measured.alpha - wanted.alpha
     if canvas.trim_alpha(alpha_error, polish=polish) or abs(alpha_error) < _GOOD_ALPHA_ERROR:
         return directions, errors
-    of_alpha = canvas.alpha_direction(draft.pixels)
-    return np.concatenate([directions, of_alpha[None]]), np.append(errors, alpha_error)
+    return [*directions, canvas.alpha_direction(draft.pixels)], np.append(errors, alpha_error)
 
 
 def _conditions(
@@ -85,20 +93,30 @@ def _conditions(
     return np.array(mixes), np.append(scaling.tau2 - wanted.tau2, scaling.tau2 * np.array(errors))
 
 
-def _shortest_step(directions: np.ndarray, errors: np.ndarray) -> np.ndarray:
-    """The sum of ``directions`` that would cancel ``errors`` if they were linear."""
-    gram = _products(directions, directions)
-    amounts = np.linalg.solve(gram + np.diag(_DAMPING * np.diag(gram) + 1e-30), -errors)
-    total = np.einsum("i,iyx->yx", amounts.astype(np.float32), directions.view(np.float32))
-    return total.view(np.complex64)
-
-
-def _products(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """Inner products of two stacks of half planes. Sums by BLAS would vary with its threads."""
-    rows = np.einsum("iyx,jyx->ijy", left.view(np.float32), right.view(np.float32))
-    return 2 * rows.sum(axis=-1, dtype=np.float64)
+def _shortest_step(directions: list[np.ndarray], errors: np.ndarray) -> np.ndarray:
+    """The sum of ``directions``, which it overwrites, that would cancel linear ``errors``."""
+    gram = np.empty((len(errors), len(errors)))
+    for i, j in combinations_with_replacement(range(len(errors)), 2):
+        product = inner_product(directions[i], directions[j])
+        gram[i, j] = gram[j, i] = product * (1 + _DAMPING) + 1e-30 if i == j else product
+    for direction, amount in zip(directions, np.linalg.solve(gram, -errors).tolist(), strict=True):
+        direction *= amount
+    return reduce(iadd, directions)
 
 
 def _spread(pixels: np.ndarray) -> float:
     """The range of the differences between neighbours."""
-    return float(max(np.ptp(np.diff(pixels, axis=axis)) for axis in (0, 1)))
+    ready = for_kernel(pixels)
+    return max(_range_of_differences(ready, 0, 1), _range_of_differences(ready, 1, 0))
+
+
+@bare_kernel
+def _range_of_differences(pixels: np.ndarray, down: int, right: int) -> float:
+    """Positive floats are ordered as their bits are, and comparing those vectorises."""
+    rise = fall = np.int32(0)
+    for y in range(len(pixels) - down):
+        here, beyond = pixels[y], pixels[y + down, right:]
+        for x in range(beyond.size):
+            rise = max(rise, np.float32(beyond[x] - here[x]).view(np.int32))
+            fall = max(fall, np.float32(here[x] - beyond[x]).view(np.int32))
+    return float(np.int32(rise).view(np.float32) + np.int32(fall).view(np.float32))

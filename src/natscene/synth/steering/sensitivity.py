@@ -1,23 +1,28 @@
 """How the measured exponents change with each pixel."""
 
+import math
+
 import numpy as np
 
-from natscene.core.kernels import kernel
+from natscene.core.kernels import bare_kernel, inlined
+from natscene.core.summary import for_kernel
 from natscene.core.threads import map_threads, strips
 from natscene.spectral.bands import choose_band
 from natscene.spectral.fits import slope_coefficients
-from natscene.spectral.grid import Grid
-from natscene.spectral.phase import to_coefficients, to_pixels
+from natscene.spectral.fourier import to_coefficients, to_pixels
 from natscene.spectral.ring_fit import line_design
-from natscene.spectral.rings import ring_numbers
 from natscene.spectral.windows import taper
+from natscene.synth.steering.planes import plane_of
 
 ORDERS = np.arange(1, 8)
 SCALES = np.array([8, 11, 17, 24])
 """These stand in for every scale from 8 to 25: only the direction of a step depends on them."""
 _SHARES_STOOD_FOR = np.array([1.5, 4.5, 7.0, 5.0]) / 18
 _PER_SCALE = slope_coefficients(np.log(SCALES), _SHARES_STOOD_FOR)[:, None]
-_LINES = 16
+_LANES = 16
+_MARGIN = 24
+"""The zeros before and after a line's windows, which are as many as the longest has samples."""
+_STRIP_PIXELS = 1 << 17
 
 
 def tau_gradients(
@@ -29,14 +34,16 @@ def tau_gradients(
     ``∂ ln M_p / ∂ε = p·ε^(p−1) / (M_p · windows)``, so each mix is a polynomial in ε.
     ``with_summit`` appends the gradient of ``ln M₁₄(8)``, which only the strongest patches feel.
     """
+    # In this unit no power of ε overflows float32.
+    log_unit = log_moments[0, -1] / ORDERS[-1]
     polynomials = np.zeros((len(mixes) + with_summit, len(SCALES), len(ORDERS) + 1))
     polynomials[: len(mixes), :, :-1] = mixes[:, None] * (
-        _PER_SCALE * ORDERS * np.exp(-log_moments)
+        _PER_SCALE * ORDERS * np.exp((ORDERS - 1) * log_unit - log_moments)
     )
-    polynomials[len(mixes) :, 0, -1] = np.exp(-2 * log_moments[0, -1])
+    polynomials[len(mixes) :, 0, -1] = math.exp(-log_unit)
     gradients = np.zeros((len(polynomials), *pixels.shape), np.float32)
-    _add_down_columns(pixels, polynomials, gradients)
-    _add_down_columns(pixels.T, polynomials, gradients.transpose(0, 2, 1))
+    for vertical in (False, True):
+        _add_lines(for_kernel(pixels), vertical, polynomials, math.exp(-log_unit), gradients)
     if with_summit:  # M₁₄ is homogeneous of degree 28 in the pixels: Euler's theorem gives it.
         gradients[-1] *= 28 / (gradients[-1] * pixels).sum()
     return gradients
@@ -44,80 +51,118 @@ def tau_gradients(
 
 def alpha_gradient(pixels: np.ndarray) -> np.ndarray:
     """The gradient of the default α, leaving out the small part that the weighted mean adds."""
-    height, width = pixels.shape
-    grid = Grid.of((height, width), (1.0, 1.0), pad=False)
-    band = choose_band(grid)
-    window = np.outer(taper("hann", height), taper("hann", width)).astype(np.float32)
-    centred = pixels - np.average(pixels, weights=window)
-    transform = to_coefficients(window * centred)
-    ring, fitted = ring_numbers(grid).T, slice(band.first, band.last + 1)
-    power = np.bincount(ring.ravel(), (np.abs(transform) ** 2 * grid.multiplicity).ravel())
-    gain = np.zeros(len(power), np.float32)
-    gain[fitted] = line_design(grid, band, "octave").slope_coefficients / power[fitted]
-    transform *= gain[ring]
-    return -2 * window * to_pixels(transform, width, norm="forward")
+    (height, width), plane = pixels.shape, plane_of(pixels.shape)
+    band = choose_band(plane.grid)
+    window = taper("hann", height).astype(np.float32)[:, None] * taper("hann", width).astype("f4")
+    # A Hann window averages ½ along each axis.
+    windowed = pixels - 4 * np.einsum("yx,yx->y", window, pixels).sum() / pixels.size
+    windowed *= window
+    transform, gain = to_coefficients(windowed), np.zeros(plane.rings)
+    gain[band.first : band.last + 1] = line_design(plane.grid, band, "octave").slope_coefficients
+    plane.scale_rings(transform, -2 * gain, plane.ring_products(transform, transform))
+    window *= to_pixels(transform, width)
+    return window
 
 
-def _add_down_columns(pixels: np.ndarray, polynomials: np.ndarray, gradients: np.ndarray) -> None:
-    height, width = pixels.shape
-    # The ½ of the mean over two directions cancels the 2 of a square's slope.
-    per_difference = polynomials / (width * (height - SCALES) * SCALES)[:, None]
-
-    def add(columns: slice) -> None:
-        block = np.array(pixels[:, columns], np.float32, order="C")
-        part = np.empty((len(polynomials), *block.shape), np.float32)
-        scratch = np.empty((3, block.size))
-        _pull_back(block.ravel(), block.shape[1], SCALES, per_difference, scratch, part.ravel())
-        target = gradients[:, :, columns]
-        aligned = np.empty_like(target)  # NumPy copies across layouts far faster than it adds.
-        aligned[...] = part
-        target += aligned
-
-    map_threads(add, strips(width, _LINES * max(1, 1024 // height)))
-
-
-@kernel
-def _pull_back(
-    pixels: np.ndarray,
-    width: int,
-    scales: np.ndarray,
-    polynomials: np.ndarray,
-    scratch: np.ndarray,
-    out: np.ndarray,
+def _add_lines(
+    pixels: np.ndarray, vertical: bool, polynomials: np.ndarray, gain: float, gradients: np.ndarray
 ) -> None:
-    """Spread a polynomial of each window's ε over its differences, and those over their pixels.
+    length, lines = pixels.shape if vertical else pixels.shape[::-1]
+    # The ½ of the mean over two directions cancels the 2 of a square's slope.
+    terms = (polynomials / (lines * (length - SCALES) * SCALES)[:, None]).astype(np.float32)
+    gains, lanes = (gain / SCALES).astype(np.float32), _LANES if vertical else 1
+    flat, width = (pixels.ravel(), gradients.reshape(len(terms), -1)), pixels.shape[1]
 
-    Rows lie end to end, so that every loop is flat and vectorises.
+    def add(strip: slice) -> None:
+        work = np.empty((8, (length + 2 * _MARGIN) * lanes), np.float32)
+        _add_strip(*flat, width, vertical, strip.start, strip.stop, terms, gains, work)
+
+    map_threads(add, strips(lines, _LANES * max(_STRIP_PIXELS // (_LANES * length), 1)))
+
+
+@bare_kernel
+def _add_strip(
+    pixels: np.ndarray, gradients: np.ndarray, width: int, vertical: bool, start: int, stop: int,
+    terms: np.ndarray, gains: np.ndarray, work: np.ndarray,
+) -> None:  # fmt: skip
+    """Take one row at a time, or `_LANES` columns laid end to end, so that every loop is flat."""
+    height, panel, changes = pixels.size // width, work[0], work[1]
+    for line in range(start, stop, _LANES if vertical else 1):
+        lanes = min(_LANES, stop - line) if vertical else 1
+        origin, rows, run = (line, height, lanes) if vertical else (line * width, 1, width)
+        for y in range(rows):
+            for x in range(run):
+                panel[np.uintp(y * run + x)] = pixels[np.uintp(origin + y * width + x)]
+        _sum_energies(panel[: rows * run], lanes, work[2], work[3])
+        for mix in range(len(terms)):
+            _pull_back(panel[: rows * run], lanes, terms[mix], gains, work[2:], changes)
+            gradient, ahead = gradients[mix], changes[lanes:]
+            for y in range(rows):
+                for x in range(run):
+                    at = np.uintp(y * run + x)
+                    gradient[np.uintp(origin + y * width + x)] += changes[at] - ahead[at]
+
+
+@bare_kernel
+def _sum_energies(lines: np.ndarray, lanes: int, ones: np.ndarray, eights: np.ndarray) -> None:
+    """The squared differences, and their sums in eights, of which every window is made."""
+    for at in range(lines.size - lanes):
+        difference = _at(lines, at + lanes) - lines[at]
+        ones[at] = difference * difference
+    for at in range(lines.size - 8 * lanes):
+        eights[at] = _four(ones, at, lanes) + _four(ones, at + 4 * lanes, lanes)
+
+
+@bare_kernel
+def _pull_back(
+    lines: np.ndarray, lanes: int, terms: np.ndarray, gains: np.ndarray, work: np.ndarray,
+    changes: np.ndarray,
+) -> None:  # fmt: skip
+    """Spread a polynomial of each window's ε over its differences, between two rows of zeros.
+
+    The `SCALES` are 8, 8 + 3, 8 + 8 + 1 and 8 + 8 + 8. Nothing is subtracted, so float32 will do.
     """
-    size = len(pixels)
-    energy, changes, values = scratch[0], scratch[1], scratch[2]
-    below, energy_below, changes_below = pixels[width:], energy[width:], changes[width:]
-    for at in range(width):
-        energy[at] = 0
-    for at in range(size - width):
-        energy_below[at] = energy[at] + np.float64(below[at] - pixels[at]) ** 2
-    for mix in range(len(polynomials)):
-        for at in range(size):
-            changes[at] = 0
-        for index in range(len(scales)):
-            reach, inverse = scales[index] * width, 1 / scales[index]
-            energy_ahead, changes_ahead = energy[reach:], changes[reach:]
-            c0, c1, c2, c3, c4, c5, c6, c13 = polynomials[mix, index]
-            for at in range(size - reach):
-                e = (energy_ahead[at] - energy[at]) * inverse
-                cube = e * e * e
-                top = c6 + c13 * e * cube * cube
-                values[at] = c0 + e * (c1 + e * (c2 + e * (c3 + e * (c4 + e * (c5 + e * top)))))
-                changes[at] += values[at]
-            for at in range(size - reach):
-                changes_ahead[at] -= values[at]
-        for at in range(size - width):
-            changes_below[at] += changes[at]
-        gradient, gradient_below = out[mix * size :], out[mix * size + width :]
-        for at in range(width):
-            gradient[at] = 0
-        for at in range(size - width):
-            values[at] = changes[at] * (below[at] - pixels[at])
-            gradient_below[at] = values[at]
-        for at in range(size - width):
-            gradient[at] -= values[at]
+    ones, eights, v8, v11, v17, v24 = work[0], work[1], work[2], work[3], work[4], work[5]
+    size, eight, margin = lines.size, 8 * lanes, _MARGIN * lanes
+    for index in range(4):
+        values, windows = work[2 + index], size - SCALES[index] * lanes
+        c0, c1, c2, c3, c4, c5, c6, c13 = terms[index]
+        gain, own = gains[index], values[margin:]
+        for at in range(margin):
+            values[at] = values[np.uintp(margin + windows + at)] = 0
+        for at in range(windows):
+            e = eights[at]
+            if index == 1:
+                e += _at(ones, at + eight) + _at(ones, at + 9 * lanes) + _at(ones, at + 10 * lanes)
+            if index == 2:
+                e += _at(eights, at + eight) + _at(ones, at + 2 * eight)
+            if index == 3:
+                e += _at(eights, at + eight) + _at(eights, at + 2 * eight)
+            e *= gain
+            top = c6 + c13 * e * (e * e * e) * (e * e * e) if c13 else c6
+            own[at] = c0 + e * (c1 + e * (c2 + e * (c3 + e * (c4 + e * (c5 + e * top)))))
+    for offset in range(size - eight):
+        at = margin + offset
+        once = _at(v11, at) + _at(v17, at) + _at(v24, at)
+        again = _at(v17, at - eight) + _at(v24, at - eight) + _at(v24, at - 2 * eight)
+        v8[np.uintp(at)] += once + again
+    for offset in range(size - lanes):
+        at = margin + offset
+        total = _four(v8, at - 7 * lanes, lanes) + _four(v8, at - 3 * lanes, lanes)
+        total += _at(v11, at - eight) + _at(v11, at - 9 * lanes) + _at(v11, at - 10 * lanes)
+        difference = _at(lines, offset + lanes) - lines[offset]
+        changes[np.uintp(offset + lanes)] = (total + _at(v17, at - 2 * eight)) * difference
+    for at in range(lanes):
+        changes[at] = changes[size + at] = 0
+
+
+@inlined
+def _four(values: np.ndarray, at: int, stride: int) -> float:
+    near = _at(values, at) + _at(values, at + stride)
+    return near + _at(values, at + 2 * stride) + _at(values, at + 3 * stride)
+
+
+@inlined
+def _at(values: np.ndarray, index: int) -> float:
+    """An index that cannot be negative needs no test, so its loop vectorises."""
+    return values[np.uintp(index)]
