@@ -28,11 +28,9 @@ def rho_model(orders: ArrayLike, beta: ArrayLike, *, reference: float = 2) -> np
     Against another ``reference`` order q it is ``ρ_β(p, 2) / ρ_β(q, 2)`` (1998 eq. 7).
     """
     betas = np.array(beta, dtype=np.float64)
-    every_order = np.append(np.asarray(orders, dtype=np.float64), reference)
-    table = np.empty((betas.size, every_order.size))
-    _tabulate(every_order, betas.ravel(), table)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return (table[:, :-1] / table[:, -1:]).reshape(betas.shape + np.shape(orders))
+    table = np.empty(betas.shape + np.shape(orders))
+    _tabulate(np.array(orders, np.float64).ravel(), float(reference), betas.ravel(), table.ravel())
+    return table
 
 
 def fit_beta(
@@ -84,10 +82,11 @@ def _law(order: float, beta: float) -> tuple[float, float]:
 
 
 @bare_kernel
-def _tabulate(orders: np.ndarray, betas: np.ndarray, table: np.ndarray) -> None:
+def _tabulate(orders: np.ndarray, reference: float, betas: np.ndarray, table: np.ndarray) -> None:
     for row in range(betas.size):
+        unit = _law(reference, betas[row])[0]
         for column in range(orders.size):
-            table[row, column] = _law(orders[column], betas[row])[0]
+            table[row * orders.size + column] = _law(orders[column], betas[row])[0] / unit
 
 
 @bare_kernel

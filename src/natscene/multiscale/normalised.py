@@ -1,5 +1,6 @@
 """Curves that put many images on one plot (2000 eq. 19 to 24), and their selection by χ²."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -7,11 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from natscene.core.errors import InputError
+from natscene.core.kernels import bare_kernel, inlined
 from natscene.core.plotting import COLOURS, GREY, axes_or_new
 from natscene.core.results import Result
-from natscene.multiscale.exponents import slopes
 from natscene.multiscale.log_poisson import rho_model
-from natscene.multiscale.options import column_of
+from natscene.multiscale.options import column_of, with_second_order
 from natscene.multiscale.plots import DOTS
 from natscene.multiscale.pooling import same_settings
 from natscene.multiscale.result import Multiscaling
@@ -89,14 +90,15 @@ def normalised_scaling(results: Iterable[Multiscaling], *, beta0: float = 0.5) -
     if not 0 <= beta0 <= 1:
         raise InputError(f"beta0 must lie between 0 and 1, not {beta0}")
     scales, orders = members[0].scales, members[0].orders
-    moments = np.array([member.log_moments for member in members])
-    second = np.array([member.log_moment(2) for member in members])
-    laws = rho_model(orders, [member.beta for member in members])
+    moments = _stacked([member.tables[0] for member in members])
+    tau = _stacked([member.tau for member in members])
+    rho = _stacked([member.rho for member in members])
+    laws = rho_model(orders, [beta0, *[member.beta for member in members]])
+    ss, ess = np.empty((2, len(members), len(scales), len(orders)))
+    ess_x, second = np.empty(ss.shape[:2]), with_second_order(orders).tolist().index(2)
+    _normalise(moments, second, np.log(scales), tau, rho, ss, ess_x, ess)
     with np.errstate(divide="ignore", invalid="ignore"):
-        ess_x = second - second.min(axis=1, keepdims=True)
-        ess_x /= ess_x.max(axis=1, keepdims=True)
-        rho = np.array([member.rho for member in members]) / laws * rho_model(orders, beta0)
-        ss, ess = _onto_diagonal(np.log(scales), moments), _onto_diagonal(ess_x, moments)
+        rho = rho / laws[1:] * laws[0]
     return NormalisedScaling(scales, orders, beta0, ss, ess_x, ess, rho)
 
 
@@ -110,16 +112,54 @@ def select_by_chi2(
     members = same_settings(results, variable=False)
     if not 0 < keep <= 1:
         raise InputError(f"keep must be a share above 0 and at most 1, not {keep}")
-    admissible = [index for index, member in enumerate(members) if member.beta < 1]
-    best = sorted(admissible, key=lambda index: members[index].chi2)
-    return [members[index] for index in sorted(best[: max(round(keep * len(members)), 1)])]
+    chi2 = np.array([member.chi2 if member.beta < 1 else math.inf for member in members])
+    best = chi2.argsort(kind="stable")[: max(round(keep * len(members)), 1)]
+    return [members[index] for index in np.sort(best[chi2[best] < math.inf]).tolist()]
 
 
-def _onto_diagonal(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """``(y − a)/b``, where ``a + b·x`` is the least-squares line of ``y[..., scale, order]``."""
-    slope = slopes(x, y)[:, None]
-    slope[np.abs(slope) < 1e-9] = np.nan
-    return (y - y.mean(axis=1, keepdims=True)) / slope + x.mean(axis=-1)[..., None, None]
+def _stacked(arrays: list[np.ndarray]) -> np.ndarray:
+    """``np.stack`` for small float64 arrays, without its cost for each of them."""
+    return np.frombuffer(b"".join(map(np.ndarray.tobytes, arrays))).reshape(-1, *arrays[0].shape)
+
+
+@bare_kernel
+def _normalise(
+    moments: np.ndarray, second: int, log_scales: np.ndarray, tau: np.ndarray, rho: np.ndarray,
+    ss: np.ndarray, ess_x: np.ndarray, ess: np.ndarray,
+) -> None:  # fmt: skip
+    """Map each ``y`` to ``(y − a)/b``, where ``a + b·x`` is its least-squares line."""
+    scales = range(log_scales.size)
+    for element, table in enumerate(moments):
+        low, high, x = math.inf, -math.inf, ess_x[element]
+        for scale in scales:
+            low, high = (
+                np.minimum(low, table[scale, second]),
+                np.maximum(high, table[scale, second]),
+            )
+        for scale in scales:
+            x[scale] = (table[scale, second] - low) / (high - low)
+        ss_middle, ess_middle = _mean(log_scales), _mean(x)
+        for order in range(tau.shape[1]):
+            middle = _mean(table[:, order])
+            ss_gain = _inverse(tau[element, order])
+            ess_gain = _inverse(rho[element, order] * (high - low))
+            for scale in scales:
+                centred = table[scale, order] - middle
+                ss[element, scale, order] = centred * ss_gain + ss_middle
+                ess[element, scale, order] = centred * ess_gain + ess_middle
+
+
+@inlined
+def _mean(values: np.ndarray) -> float:
+    total = 0.0
+    for index in range(values.size):
+        total += values[index]
+    return total / values.size
+
+
+@inlined
+def _inverse(slope: float) -> float:
+    return 1 / slope if abs(slope) >= 1e-9 else math.nan
 
 
 def _mean_and_sd(curves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,8 @@
 """Defaults and checks for scales and orders."""
 
 import math
+from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +18,7 @@ HIGHEST_ORDER = 1000
 def check_scales(scales: ArrayLike | None, *, limit: float = np.inf) -> np.ndarray:
     """``scales`` as distinct whole numbers of pixels from 1 to ``limit``, in the order given."""
     if scales is None:
-        return np.arange(DEFAULT_SCALES.start, DEFAULT_SCALES.stop)
+        return _shared(DEFAULT_SCALES, np.int64)
     values = _distinct_numbers("scales", scales, most=min(limit, 1e6))
     if min(values) < 1 or not all(map(float.is_integer, values)):
         raise InputError("scales must be whole numbers of pixels, at least 1")
@@ -25,17 +27,17 @@ def check_scales(scales: ArrayLike | None, *, limit: float = np.inf) -> np.ndarr
             f"the scale {max(values):g} is too large for this image: scales go up to a quarter "
             f"of its side (or {DEFAULT_SCALES[-1]} on a small image), here {limit} pixels"
         )
-    return np.array(values, np.int64)
+    return _shared(tuple(values), np.int64)
 
 
 def check_orders(orders: ArrayLike | None) -> np.ndarray:
     """``orders`` as distinct floats, in the order given."""
     if orders is None:
-        return np.arange(DEFAULT_ORDERS.start, DEFAULT_ORDERS.stop, dtype=np.float64)
+        return _shared(DEFAULT_ORDERS, np.float64)
     values = _distinct_numbers("orders", orders, most=MOST_ORDERS)
     if max(map(abs, values)) > HIGHEST_ORDER:
         raise InputError(f"orders must lie between −{HIGHEST_ORDER} and {HIGHEST_ORDER}")
-    return np.array(values)
+    return _shared(tuple(values), np.float64)
 
 
 def with_second_order(orders: np.ndarray) -> np.ndarray:
@@ -49,6 +51,14 @@ def column_of(orders: np.ndarray, order: float) -> int:
     if matches.size == 0:
         raise InputError(f"order {order} was not measured; add it to orders")
     return int(matches[0])
+
+
+@lru_cache(maxsize=32)
+def _shared(values: Sequence[float], dtype: type) -> np.ndarray:
+    """One read-only array for all the results that have a setting, so they compare at once."""
+    array: np.ndarray = np.array(values, dtype)
+    array.flags.writeable = False
+    return array
 
 
 def _distinct_numbers(name: str, given: ArrayLike, *, most: float) -> list[float]:

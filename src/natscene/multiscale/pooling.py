@@ -153,16 +153,21 @@ def pool_log_moments(
 def same_settings(results: Iterable[Multiscaling], *, variable: bool = True) -> list[Multiscaling]:
     """``results`` as a list, checked to share scales, orders and, if asked, the ``variable``."""
     members = list(results) if isinstance(results, Iterable) else []
-    if not members or not all(isinstance(member, Multiscaling) for member in members):
+    if not members or not all(issubclass(kind, Multiscaling) for kind in set(map(type, members))):
         raise InputError("expected a list of one or more results of multiscaling")
-    for name in ("scales", "orders", "variable")[: 2 + variable]:
-        settings = [np.asarray(getattr(member, name)).tolist() for member in members]
-        for index, setting in enumerate(settings):
-            if setting != settings[0]:
-                raise InputError(
-                    f"results 0 and {index} differ in their {name}: {settings[0]} and {setting}"
-                )
+    first = members[0]
+    for index, member in enumerate(members):
+        is_shared = member.scales is first.scales and member.orders is first.orders
+        if not (is_shared and member.variable == first.variable):
+            _check_same(first, member, index, ("scales", "orders", "variable")[: 2 + variable])
     return members
+
+
+def _check_same(first: Multiscaling, other: Multiscaling, index: int, names: Iterable[str]) -> None:
+    for name in names:
+        a, b = (np.asarray(getattr(member, name)).tolist() for member in (first, other))
+        if a != b:
+            raise InputError(f"results 0 and {index} differ in their {name}: {a} and {b}")
 
 
 def _one_direction(stack: np.ndarray, variable: str, direction: str) -> np.ndarray:

@@ -132,7 +132,7 @@ def _mix_cdfs(
     edges: np.ndarray, below: np.ndarray, shifts: np.ndarray, chances: np.ndarray,
     points: np.ndarray, shares: np.ndarray,
 ) -> None:  # fmt: skip
-    """The mean of ``np.interp(points - shift, edges, below)``, with a table in place of searches."""
+    """The mean of ``np.interp(points - shift, edges, below)``, by a table, not searches."""
     low, high, following, segment = edges[0], edges[-1], edges[1:], 0
     segments = np.empty(int((high - low) * _CELLS_PER_E_FOLD) + 1, np.uint16)
     for cell in range(segments.size):
