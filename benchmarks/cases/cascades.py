@@ -6,19 +6,10 @@ from functools import partial
 import numpy as np
 
 import natscene as ns
+from benchmarks.careful_synth import careful_cascade
 from benchmarks.harness import Race, case
 
 BETA, D_INF = 0.4, 1.0
-
-
-def careful_cascade(shape):
-    rng, rate, level = np.random.default_rng(0), 2 - D_INF, np.ones((1, 1))
-    multipliers = 2 ** (rate * (1 - BETA)) * BETA ** np.arange(32)
-    for halvings in reversed(range((max(shape) - 1).bit_length())):
-        height, width = (math.ceil(side / 2**halvings) for side in shape)
-        level = level.repeat(2, axis=1).repeat(2, axis=0)[:height, :width]
-        level *= multipliers[rng.poisson(rate * math.log(2), level.shape)]
-    return level
 
 
 def random_numbers(shape):
@@ -29,18 +20,22 @@ def random_numbers(shape):
 def multiplicative_cascade(shape):
     return Race(
         partial(ns.synth.multiplicative_cascade, shape, beta=BETA, d_inf=D_INF, rng=0),
-        {"NumPy": partial(careful_cascade, shape)},
+        {"NumPy": partial(careful_cascade, shape, BETA, D_INF)},
         random_numbers(shape),
     )
 
 
-def wavelet_cascade(shape):
+def peer_cascade(shape):
     from scaleinvariance import FIF_ND
 
     even = tuple(side + side % 2 for side in shape)  # The peer makes no other sizes.
+    return partial(FIF_ND, even, alpha=1.8, C1=0.05, H=0.3, periodic=True)
+
+
+def wavelet_cascade(shape):
     return Race(
         partial(ns.synth.wavelet_cascade, shape, beta=BETA, d_inf=D_INF, rng=0),
-        {"scaleinvariance": partial(FIF_ND, even, alpha=1.8, C1=0.05, H=0.3, periodic=True)},
+        {"scaleinvariance": peer_cascade(shape)},
         random_numbers(shape),
     )
 
@@ -49,11 +44,26 @@ case("wavelet_cascade", shapes=[(1024, 1024)], goal=2)(wavelet_cascade)
 case("wavelet_cascade")(wavelet_cascade)
 
 
-@case("wavelet_catalogue", shapes=[(64, 64), (256, 256), (1024, 1024)])
+@case("wavelet_catalogue")
 def wavelet_catalogue(shape):
-    return Race(lambda: ns.synth.wavelet_catalogue(shape, rng=0))
+    betas, d_infs = (0.25, 0.5), (1.5, 1.0) if max(shape) < 4096 else (1.0,)
+    count, peer = len(betas) * len(d_infs), peer_cascade(shape)
+    return Race(
+        partial(ns.synth.wavelet_catalogue, shape, betas=betas, d_infs=d_infs, rng=0),
+        {"scaleinvariance": lambda: [peer() for _ in range(count)]},
+        ("filling the images", partial(np.ones, (count, *shape))),
+        images=count,
+    )
+
+
+def numpy_exponents(beta=BETA, d_inf=D_INF, H=1.0):
+    orders = np.arange(1.0, 8)
+    tau = orders * H - (2 - d_inf) * (orders * (1 - beta) - (1 - beta**orders))
+    return tau, tau - orders, 2 + tau[1]
 
 
 @case("wavelet_exponents", shapes=[None])
 def wavelet_exponents(_):
-    return Race(ns.synth.wavelet_exponents)
+    orders = np.arange(1.0, 8)
+    floor = "the powers", partial(np.power, BETA, orders)
+    return Race(ns.synth.wavelet_exponents, {"NumPy": numpy_exponents}, floor)

@@ -1,15 +1,15 @@
-"""Singularity exponents, the Gaussian test and the distribution test."""
+"""Singularity exponents and the Gaussian test."""
 
 from functools import partial
 
 import numpy as np
-from scipy import fft, ndimage, stats
+from scipy import fft, ndimage
 
 import natscene as ns
-from benchmarks.careful_moments import careful_multiscaling
+from benchmarks.careful_synth import periodic_and_smooth
 from benchmarks.harness import Race, case
 from natscene.core.threads import map_threads
-from natscene.spectral.phase import to_pixels
+from natscene.spectral.fourier import to_pixels
 from tests.reference.fields import dead_leaves
 
 MEGAPIXEL = [(1024, 1024)]
@@ -58,14 +58,7 @@ def careful_kurtosis(fields):
 def careful_gaussian_test(image, surrogates):
     """In single precision on all cores, with small images in batches."""
     rng, pixels = np.random.default_rng(0), (image - image.mean()).astype(np.float32)
-    jumps = np.zeros_like(pixels)
-    jumps[0], jumps[-1] = pixels[-1] - pixels[0], pixels[0] - pixels[-1]
-    jumps[:, [0, -1]] += pixels[:, [-1, 0]] - pixels[:, [0, -1]]
-    y, x = fft.fftfreq(len(pixels))[:, None], fft.rfftfreq(pixels.shape[1])
-    laplacian = (2 * np.cos(2 * np.pi * y) + 2 * np.cos(2 * np.pi * x) - 4).astype(np.float32)
-    laplacian[0, 0] = np.inf
-    smooth = fft.rfft2(jumps, workers=-1) / laplacian
-    periodic = fft.rfft2(pixels, workers=-1) - smooth
+    periodic, smooth = periodic_and_smooth(pixels)
     drawn, batch = [], max(1, (1 << 17) // pixels.size)
     for start in range(0, surrogates, batch):
         angles = 2 * np.pi * rng.random((min(batch, surrogates - start), *smooth.shape), np.float32)
@@ -80,13 +73,15 @@ def careful_gaussian_test(image, surrogates):
 @case("gaussian_test")
 def gaussian_test(shape):
     image = dead_leaves(shape, 0)
-    surrogates = 99
+    surrogates = 99 if max(shape) < 4096 else 19
     batch = 11 if image.size <= 64 * 64 else 1
     coefficients = fft.rfft2(np.stack([image.astype(np.float32)] * batch))
 
+    rows = slice(shape[0] // 16, -(shape[0] // 16))  # Those inside the rim.
+
     def transforms():
         def one_batch(_):
-            to_pixels(coefficients.copy(), shape[1])
+            to_pixels(coefficients.copy(), shape[1], norm="forward", rows=rows)
 
         map_threads(one_batch, range(surrogates // batch))
 
@@ -94,30 +89,5 @@ def gaussian_test(shape):
         partial(ns.gaussian_test, image, surrogates=surrogates, rng=0),
         {"NumPy": partial(careful_gaussian_test, image, surrogates)},
         ("the inverse FFTs", transforms),
-    )
-
-
-def careful_distribution_test(image, small, large):
-    beta = min(careful_multiscaling(image), 0.99)
-    edges = np.linspace(-40, 0, 1801)
-    totals = [np.cumsum(np.diff(lines) ** 2, axis=1) for lines in (image, image.T)]
-    cdfs, second_moments = [], []
-    for side in (small, large):
-        means = np.concatenate([(t[:, side:] - t[:, :-side]).ravel() for t in totals]) / side
-        bins = np.clip((np.log(means) - edges[0]) / (edges[1] - edges[0]) + 1, 0, len(edges) - 1)
-        cdfs.append(np.bincount(bins.astype(np.intp), minlength=len(edges)).cumsum() / means.size)
-        second_moments.append(means @ means / means.size)
-    mean = abs(np.log(second_moments[0] / second_moments[1])) / (1 - beta) ** 2
-    counts = np.arange(int(mean + 5 * np.sqrt(mean) + 5))
-    shifts = counts * np.log(max(beta, 1e-9)) + mean * (1 - beta)
-    predicted = stats.poisson.pmf(counts, mean) @ np.interp(edges - shifts[:, None], edges, cdfs[1])
-    return np.abs(predicted - cdfs[0]).max()
-
-
-@case("distribution_test")
-def distribution_test(shape):
-    image, large = dead_leaves(shape, 0), min(64, min(shape) // 4)
-    return Race(
-        partial(ns.distribution_test, image, small=large // 4, large=large),
-        {"NumPy": partial(careful_distribution_test, image, large // 4, large)},
+        images=surrogates,
     )

@@ -3,22 +3,50 @@ import pytest
 from numpy.testing import assert_allclose
 
 import natscene as ns
-from natscene.spectral.phase import periodic_coefficients, randomise_phases, to_pixels
+from natscene.spectral.fourier import to_pixels
+from natscene.spectral.periodic import periodic_transform
+from natscene.spectral.phase import draw_turns, randomise_phases
 
 SHAPES = [(16, 16), (15, 16), (16, 15), (9, 11), (2, 2)]
 
 
-@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("shape", [(5, 101), (3, 4, 202), (1301, 103), (6, 8), (90, 100)])
+@pytest.mark.parametrize("rows", [slice(None), slice(1, -1)])
+def test_the_inverse_transform_at_any_width(shape, rows):
+    image = np.random.default_rng(0).random(shape)
+    pixels = to_pixels(np.fft.rfft2(image), shape[-1], rows=rows)
+    assert_allclose(pixels, image[..., rows, :], atol=1e-12)
+
+
+@pytest.mark.parametrize("shape", [*SHAPES, (513, 512)])
 def test_the_smooth_component_takes_up_the_jumps_across_the_borders(shape):
     image = np.random.default_rng(0).random(shape)
-    periodic, smooth = (to_pixels(part, shape[1]) for part in periodic_coefficients(image))
+    smooth = image - to_pixels(periodic_transform(image), shape[1])
     jumps = np.zeros(shape)
     jumps[[0, -1]] += image[[-1, 0]] - image[[0, -1]]
     jumps[:, [0, -1]] += image[:, [-1, 0]] - image[:, [0, -1]]
     neighbours = sum(np.roll(smooth, step, axis) for step in (1, -1) for axis in (0, 1))
     assert_allclose(neighbours - 4 * smooth, jumps, atol=1e-12)
-    assert_allclose(periodic + smooth, image, atol=1e-12)
     assert abs(smooth.mean()) < 1e-14
+
+
+def test_a_large_mean_costs_the_periodic_component_no_precision():
+    lifted = np.random.default_rng(0).random((40, 50)) + 1e9
+    found, expected = (periodic_transform(image).ravel()[1:] for image in (lifted, lifted - 1e9))
+    assert_allclose(found, expected, atol=1e-11)
+
+
+def test_the_zeros_of_a_spectrum_stay_zero():
+    square = np.pad(np.full((150, 150), 0.3), 75)
+    assert not periodic_transform(square)[:, 2::2].any()
+
+
+@pytest.mark.parametrize("source", [np.random.PCG64, np.random.MT19937])
+def test_every_bit_of_the_turns_is_random(source):
+    turns = draw_turns(np.random.Generator(source(0)), 4000)
+    assert_allclose(
+        np.unpackbits(turns.view(np.uint8)).reshape(-1, 64).mean(axis=0), 0.5, atol=0.07
+    )
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -12,8 +12,10 @@ from natscene.core.plotting import COLOURS, axes_or_new
 from natscene.core.results import Result
 from natscene.core.threads import map_threads, strips
 from natscene.image import Image, ImageLike, as_image
+from natscene.spectral.fourier import to_pixels
 from natscene.spectral.gaps import restore_spectrum
-from natscene.spectral.phase import periodic_coefficients, randomise_phases, to_pixels
+from natscene.spectral.periodic import periodic_transform
+from natscene.spectral.phase import randomise_phases
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,6 +25,7 @@ _BATCH_PIXELS = 1 << 16
 _LAGS = (1, 2, 4, 8, 16, 32)
 _MOST_ROUNDING = 0.05  # As a share of the variance of the differences.
 _FEWEST_PAIRS = 100
+_RUN = 2048  # Differences that are added in single precision.
 # The smooth component is rough at the borders. A surrogate's other component no longer cancels
 # that, so counting the rim would make the test reject steep spectra too seldom.
 _RIM = 16
@@ -110,8 +113,10 @@ def _standardised(pixels: np.ndarray, image: Image) -> np.ndarray:
 
 def _choose_lag(pixels: np.ndarray, rounding: float) -> tuple[int, np.ndarray, bool]:
     """The shortest lag that rounding does not spoil, its sums, and whether there is none."""
+    inside = _inside_rim(pixels)
+    unchanged = np.zeros((1, *inside.shape), np.float32)
     for lag in (lag for lag in _LAGS if lag <= min(pixels.shape) // 8):
-        sums = _difference_sums(pixels[None], lag)[0]
+        sums = _difference_sums(inside, unchanged, lag)[0]
         count, squares, _ = sums[_usable(sums)].T
         if count.size and np.all(2 * rounding * count <= _MOST_ROUNDING * squares):
             return lag, sums, False
@@ -124,57 +129,74 @@ def _usable(sums: np.ndarray) -> np.ndarray:
 
 
 def _kurtosis(sums: np.ndarray) -> np.ndarray:
-    count, squares, fourths = np.moveaxis(sums, -1, 0)
-    return np.exp(np.log(count * fourths / squares**2).mean(axis=-1))
+    count, squares, fourths = sums.T
+    return (count * fourths / squares**2).prod(axis=0) ** (1 / len(count))
 
 
 def _surrogate_sums(
     image: Image, pixels: np.ndarray, lag: int, count: int, rng: np.random.Generator
 ) -> np.ndarray:
-    complete, holes = pixels, None
+    """A surrogate is the image plus what turning the phases changes in its periodic component."""
+    complete, inside = pixels, _inside_rim(pixels)
     if image.has_gaps:
-        complete, holes = _standardised(restore_spectrum(image), image), 0 * pixels
-    periodic, smooth = periodic_coefficients(complete)
-    width = pixels.shape[1]
+        complete = _standardised(restore_spectrum(image), image)
+        inside = _inside_rim(complete + 0 * pixels)
+    periodic = periodic_transform(complete).astype(np.complex64)
+    periodic *= 1 / pixels.size
+    width, rows = pixels.shape[1], _inner_rows(len(pixels))
     batches = strips(count, max(1, _BATCH_PIXELS // pixels.size))
     seeds = rng.integers(1 << 63, size=len(batches))
 
     def draw(index: int) -> np.ndarray:
         size = batches[index].stop - batches[index].start
         generator = np.random.default_rng(seeds[index])
-        coefficients = randomise_phases(periodic, width, generator, draws=size)
-        coefficients += smooth
-        fields = to_pixels(coefficients, width)
-        if holes is not None:
-            fields += holes
-        return _difference_sums(fields, lag)
+        changes = randomise_phases(periodic, width, generator, less=1, draws=size)
+        return _difference_sums(inside, to_pixels(changes, width, norm="forward", rows=rows), lag)
 
     return np.concatenate(map_threads(draw, range(len(batches))))
 
 
-def _difference_sums(fields: np.ndarray, lag: int) -> np.ndarray:
-    """``[field, direction]``: the count of valid differences, their squares and fourth powers."""
-    sums = np.zeros((len(fields), 2, 3))
-    _add_differences(fields, lag, fields.shape[1] // _RIM, fields.shape[2] // _RIM, sums)
+def _inner_rows(height: int) -> slice:
+    return slice(height // _RIM, height - height // _RIM)
+
+
+def _inside_rim(pixels: np.ndarray) -> np.ndarray:
+    """Whole rows with NaN ends, so that they can be run through as one line.
+
+    No lag is longer than the two ends together, so no difference joins two rows.
+    """
+    inside, rim = pixels[_inner_rows(len(pixels))].copy(), pixels.shape[1] // _RIM
+    inside[:, :rim] = inside[:, -rim:] = np.nan
+    return inside
+
+
+def _difference_sums(inside: np.ndarray, changes: np.ndarray, lag: int) -> np.ndarray:
+    """The count of valid differences, their squares and their fourth powers.
+
+    They are indexed ``[change, direction]``, for the image plus each of the ``changes``.
+    """
+    sums, offsets = np.zeros((len(changes), 2, 3)), (lag, lag * inside.shape[1])
+    _add_differences(inside.ravel(), changes.reshape(len(changes), -1), offsets, sums)
     return sums
 
 
 @bare_kernel
-def _add_differences(fields: np.ndarray, lag: int, top: int, left: int, sums: np.ndarray) -> None:
-    _, height, width = fields.shape
-    for index in range(len(fields)):
-        for direction in range(2):
-            down, right = direction * lag, (1 - direction) * lag
-            for y in range(top, height - top - down):
-                here, beyond = fields[index, y, left:], fields[index, y + down, left + right :]
+def _add_differences(
+    pixels: np.ndarray, changes: np.ndarray, offsets: tuple[int, int], sums: np.ndarray
+) -> None:
+    for index in range(len(changes)):
+        for start in range(0, pixels.size, _RUN):
+            here, change = pixels[start:], changes[index, start:]
+            for direction, offset in enumerate(offsets):
+                beyond, change_beyond = here[offset:], change[offset:]
                 count, squares, fourths = np.float32(0), np.float32(0), np.float32(0)
-                for x in range(np.uint64(width - 2 * left - right)):
-                    difference = beyond[x] - here[x]
+                for x in range(min(_RUN, beyond.size)):
+                    difference = (beyond[x] - here[x]) + (change_beyond[x] - change[x])
                     is_valid = difference == difference
-                    kept = difference if is_valid else np.float32(0)
+                    square = difference * difference if is_valid else np.float32(0)
                     count += np.float32(is_valid)
-                    squares += kept * kept
-                    fourths += kept * kept * kept * kept
+                    squares += square
+                    fourths += square * square
                 sums[index, direction, 0] += count
                 sums[index, direction, 1] += squares
                 sums[index, direction, 2] += fourths

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Literal
 
 import numpy as np
@@ -16,6 +15,7 @@ from natscene.synth.levels import Reach, check_levels, choose_levels, rescale
 from natscene.synth.power_law import PowerLaw, synthesise
 from natscene.synth.shapes import Shape, as_shape
 
+_FLOATS = (np.dtype(np.float32), np.dtype(np.float64))
 _MAX_ALPHA = 10
 _MAX_DRAWS = 500
 _PATIENCE = 12  # Draws before a tolerance can be judged hopeless.
@@ -76,14 +76,10 @@ def noise(
         raise InputError(f'amplitudes must be "fixed" or "rayleigh", not {amplitudes!r}')
     if not abs(alpha) <= _MAX_ALPHA:
         raise InputError(f"alpha must be from −{_MAX_ALPHA} to {_MAX_ALPHA}, not {alpha}")
-    doubled = (scipy.fft.next_fast_len(2 * side, real=True) for side in shape)
-    law = PowerLaw(
-        grid=shape if periodic else (next(doubled), next(doubled)),
-        alpha=float(alpha),
-        band=band_limits(shape, band, cycles),
-        orientation=None if orientation is None else _pair("orientation", orientation),
-        dtype=_float_type(dtype),
-    )
+    grid = shape if periodic else (_doubled(shape[0]), _doubled(shape[1]))
+    band = band_limits(shape, band, cycles)
+    orientation = None if orientation is None else _pair("orientation", orientation)
+    law = PowerLaw(grid, float(alpha), band, orientation, _float_type(dtype))
     generator = np.random.default_rng(rng)
 
     def draw() -> np.ndarray:
@@ -95,6 +91,10 @@ def noise(
         raise InputError("no frequency of an image this size lies within the band and orientation")
     levels = choose_levels(Reach.of(summary), mean=mean, rms_contrast=rms_contrast)
     return rescale(field, summary, levels)
+
+
+def _doubled(side: int) -> int:
+    return scipy.fft.next_fast_len(2 * side, True)
 
 
 def band_limits(
@@ -123,9 +123,11 @@ def _pair(name: str, value: tuple[float, float]) -> tuple[float, float]:
 
 
 def _float_type(dtype: DTypeLike) -> np.dtype:
-    with suppress(TypeError):
-        if np.dtype(dtype) in (np.float32, np.float64):
-            return np.dtype(dtype)
+    try:
+        if (chosen := np.dtype(dtype)) in _FLOATS:
+            return chosen
+    except TypeError:
+        pass
     raise InputError(f"dtype must be float32 or float64, not {dtype!r}")
 
 

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from statistics import fmean
 
 import numpy as np
 
 from natscene.core.errors import InputError
+from natscene.core.kernels import bare_kernel
+from natscene.core.rows import over_rows
 from natscene.core.summary import Summary, summarise
 
 HEADROOM = 0.999  # Rounding must not push the extreme pixel out of [0, 1].
@@ -62,9 +63,10 @@ class Reach:
 
 def check_levels(mean: float | None, rms_contrast: float | None) -> None:
     """Refuse levels that no image has. Call it before any costly work."""
-    for name, value in (("mean", mean), ("rms_contrast", rms_contrast)):
-        if value is not None and not 0 < value < math.inf:
-            raise InputError(f"{name} must be a positive number, not {value}")
+    if mean is not None and not 0 < mean < math.inf:
+        raise InputError(f"mean must be a positive number, not {mean}")
+    if rms_contrast is not None and not 0 < rms_contrast < math.inf:
+        raise InputError(f"rms_contrast must be a positive number, not {rms_contrast}")
 
 
 def choose_levels(
@@ -91,10 +93,12 @@ def choose_levels(
 
 def preferred_levels(summaries: Sequence[Summary]) -> Levels:
     """The average levels of some images, as far as those suit a stimulus."""
-    if not all(summary.mean > 0 for summary in summaries):
-        return PREFERRED
-    mean = fmean(summary.mean for summary in summaries)
-    contrast = fmean(summary.sd / summary.mean for summary in summaries)
+    mean = contrast = 0.0
+    for summary in summaries:
+        if not summary.mean > 0:
+            return PREFERRED
+        mean += summary.mean / len(summaries)
+        contrast += summary.sd / summary.mean / len(summaries)
     return Levels(mean if mean < 1 else PREFERRED.mean, contrast)
 
 
@@ -113,6 +117,14 @@ def set_levels(
 def rescale(field: np.ndarray, summary: Summary, levels: Levels) -> np.ndarray:
     """Take ``field``, whose ``summary`` is known, to ``levels`` in place, and return it."""
     gain = levels.sd / summary.sd
-    field *= gain
-    field += levels.mean - gain * summary.mean
+    over_rows(_stretch, field.shape, field, gain, levels.mean - gain * summary.mean)
     return field
+
+
+@bare_kernel
+def _stretch(first: int, stop: int, field: np.ndarray, gain: float, offset: float) -> None:
+    gain, offset = field.dtype.type(gain), field.dtype.type(offset)
+    for y in range(first, stop):
+        row = field[y]
+        for x in range(row.size):
+            row[x] = row[x] * gain + offset

@@ -6,9 +6,9 @@ from functools import lru_cache
 import numpy as np
 
 from natscene.core.errors import InputError
-from natscene.core.kernels import kernel
+from natscene.core.kernels import inlined, kernel
 
-_GUIDE_CELLS = 1024
+_RUN = 1024  # Cells that are looked up at a time.
 
 
 def check_cascade(beta: float, d_inf: float) -> None:
@@ -28,35 +28,47 @@ def multiply_down(
     multiplier has mean 1. It is the inverse CDF of the child's number in ``uniforms``, so the
     same uniforms give related cascades for all parameters. The children take their place.
     """
-    rate = 2 - d_inf
-    cdf, guide = _poisson_cdf(rate * math.log(2))
-    multipliers = gain * 2 ** (rate * (1 - beta)) * float(beta) ** np.arange(len(cdf))
-    _multiply(parents, cdf, guide, multipliers, uniforms)
+    _multiply(parents, *_tables(float(beta), float(d_inf), float(gain)), uniforms)
     return uniforms
 
 
-@lru_cache(maxsize=8)
-def _poisson_cdf(mean: float) -> tuple[np.ndarray, np.ndarray]:
-    """The CDF, and for each cell of [0, 1) the count at which a search of it may start."""
+@lru_cache(maxsize=32)
+def _tables(beta: float, d_inf: float, gain: float) -> tuple[np.ndarray, np.ndarray]:
+    """The CDF of n, and the multiplier of each n."""
+    rate = 2 - d_inf
+    mean = rate * math.log(2)
     counts = np.arange(1, 25 + 4 * math.ceil(mean))
     cdf = math.exp(-mean) * np.cumsum(np.cumprod(np.append(1, mean / counts)))
     cdf[-1] = np.inf
-    guide = np.searchsorted(cdf, np.arange(_GUIDE_CELLS) / _GUIDE_CELLS, side="right")
-    return cdf, guide.astype(np.uint16)
+    return cdf, gain * 2 ** (rate * (1 - beta)) * beta ** np.arange(len(cdf))
 
 
 @kernel
 def _multiply(
-    parents: np.ndarray,
-    cdf: np.ndarray,
-    guide: np.ndarray,
-    multipliers: np.ndarray,
-    cells: np.ndarray,
+    parents: np.ndarray, cdf: np.ndarray, multipliers: np.ndarray, cells: np.ndarray
 ) -> None:
-    for row in range(cells.shape[0]):
-        for column in range(cells.shape[1]):
-            uniform = cells[row, column]
-            count = np.uint64(guide[np.uint32(uniform * _GUIDE_CELLS)])
-            while uniform >= cdf[count]:
-                count += np.uint64(1)
-            cells[row, column] = parents[row >> 1, column >> 1] * multipliers[count]
+    height, width = cells.shape
+    count = max(1, _RUN // width)
+    factors, flat = np.empty(count * width), cells.reshape(cells.size)
+    for top in range(0, height, count):
+        _look_up(flat[top * width : (top + count) * width], cdf, multipliers, factors)
+        for y in range(top, min(top + count, height)):
+            above, own, row = parents[y >> 1], factors[(y - top) * width :], cells[y]
+            for x in range(width // 2):
+                row[2 * x], row[2 * x + 1] = above[x] * own[2 * x], above[x] * own[2 * x + 1]
+            row[-1] = above[-1] * own[width - 1]
+
+
+@inlined
+def _look_up(
+    uniforms: np.ndarray, cdf: np.ndarray, multipliers: np.ndarray, out: np.ndarray
+) -> None:
+    """One pass for each n that occurs: unlike a search for each cell, it runs on whole vectors."""
+    reached, count, step = 1, 0, 0.0
+    while reached:
+        reached, multiplier, next_step = 0, multipliers[count], cdf[count]
+        for index in range(uniforms.size):
+            if uniforms[index] >= step:
+                out[index] = multiplier
+            reached |= uniforms[index] >= next_step
+        count, step = count + 1, next_step

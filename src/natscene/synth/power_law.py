@@ -1,23 +1,26 @@
 """Fourier synthesis of a power law with random phases, in blocks that stay in the cache."""
 
 import math
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import scipy.fft
 
-from natscene.core.kernels import kernel
+from natscene.core.kernels import bare_kernel, inlined
 from natscene.core.threads import map_threads, strips
 from natscene.spectral.cache import geometry_cache
+from natscene.spectral.fourier import invert_rows, to_pixels
+from natscene.spectral.phase import draw_turns, turn_table
 
-_PHASES = 4096
+_COMPLEX = {4: np.dtype(np.complex64), 8: np.dtype(np.complex128)}
+_NO_MODULI = np.empty(0, np.float32)
 _BLOCK = 1 << 16  # Coefficients in a block.
 _EDGE = 1e-9  # A frequency that lies on a limit is inside it, however it was rounded.
 
 
-@dataclass(frozen=True)
-class PowerLaw:
+class PowerLaw(NamedTuple):
     """Amplitudes ∝ f^(−α/2) on a periodic grid; none outside the band and the orientations."""
 
     grid: tuple[int, int]
@@ -72,59 +75,81 @@ def synthesise(
     law: PowerLaw, shape: tuple[int, int], rng: np.random.Generator, *, rayleigh: bool
 ) -> np.ndarray:
     """The top left ``shape`` pixels of a field with these amplitudes and random phases."""
-    height, width = law.grid
-    half = np.empty((shape[0], width // 2 + 1), np.result_type(law.dtype, np.complex64))
-    count = height * half.shape[1]
-    phases = rng.integers(1 << 64, size=-(-count // 4), dtype=np.uint64).view(np.uint16)
-    moduli = np.sqrt(rng.standard_exponential(count, np.float32)) if rayleigh else None
+    (height, width), precision = law.grid, _COMPLEX[law.dtype.itemsize]
+    columns, table = width // 2 + 1, turn_table(1.0, 0.0, precision)
+    turns, moduli = draw_turns(rng, height * columns), _NO_MODULI
+    if rayleigh:
+        moduli = np.sqrt(rng.standard_exponential(height * columns, np.float32))
 
-    def transform_columns(columns: slice) -> None:
-        draws = slice(columns.start * height, columns.stop * height)
-        block = np.empty((height, columns.stop - columns.start), half.dtype)
-        amplitudes = law.amplitudes(columns.start, columns.stop)
-        _turn(amplitudes, phases[draws], _phasors(half.dtype), block)
-        if moduli is not None:
-            block *= moduli[draws].reshape(block.shape)
-        if columns.start == 0:
-            _mirror(block[:, 0])
-        if 2 * (columns.stop - 1) == width:
-            _mirror(block[:, -1])
-        half[:, columns] = scipy.fft.ifft(block, None, 0, "forward", True)[: shape[0]]
+    def coefficients(part: slice) -> np.ndarray:
+        block = np.empty((height, part.stop - part.start), precision)
+        _fill(law.amplitudes(part.start, part.stop), turns, table, moduli, part.start, width, block)
+        return block
 
-    def transform_rows(rows: slice) -> None:
-        field[rows] = scipy.fft.irfft(half[rows], width, 1, "forward")[:, : shape[1]]
+    blocks = _blocks(columns, height)
+    if len(blocks) > 1:
+        return _invert_blocks(coefficients, blocks, law, shape)
+    field = to_pixels(coefficients(blocks[0]), width, norm="forward", rows=slice(shape[0]))
+    return np.ascontiguousarray(field[:, : shape[1]])
 
-    map_threads(transform_columns, _blocks(half.shape[1], height))
+
+def _invert_blocks(
+    coefficients: Callable[[slice], np.ndarray],
+    blocks: list[slice],
+    law: PowerLaw,
+    shape: tuple[int, int],
+) -> np.ndarray:
+    half = np.empty((shape[0], blocks[-1].stop), _COMPLEX[law.dtype.itemsize])
+
+    def transform_columns(part: slice) -> None:
+        half[:, part] = scipy.fft.ifft(coefficients(part), None, 0, "forward", True)[: shape[0]]
+
+    def transform_rows(part: slice) -> None:
+        field[part] = invert_rows(half[part], law.grid[1], "forward")[:, : shape[1]]
+
+    map_threads(transform_columns, blocks)
     field = np.empty(shape, law.dtype)
-    map_threads(transform_rows, _blocks(shape[0], half.shape[1]))
+    map_threads(transform_rows, _blocks(*half.shape))
     return field
 
 
+@lru_cache(maxsize=64)
 def _blocks(lines: int, length: int) -> list[slice]:
     """Nearly equal groups of lines. A multiple of 8 would fill the FFT's vector lanes."""
     groups = max(1, round(lines * length / _BLOCK))
     return strips(lines, 8 * math.ceil(lines / groups / 8))
 
 
-@cache
-def _phasors(dtype: np.dtype) -> np.ndarray:
-    return np.exp(2j * np.pi * (np.arange(_PHASES) + 0.5) / _PHASES).astype(dtype)
-
-
-@kernel
-def _turn(amplitudes: np.ndarray, phases: np.ndarray, phasors: np.ndarray, out: np.ndarray) -> None:
-    height, width = out.shape
+@bare_kernel
+def _fill(
+    amplitudes: np.ndarray,
+    turns: np.ndarray,
+    table: np.ndarray,
+    moduli: np.ndarray,
+    first: int,
+    width: int,
+    out: np.ndarray,
+) -> None:
+    """The columns from ``first`` on, of a grid of this ``width``; ``moduli`` may be empty."""
+    (height, columns), last = out.shape, np.uint16(len(table) - 1)
     for row in range(height):
-        source = amplitudes[row if row < len(amplitudes) else height - row]
-        drawn = phases[row * width : (row + 1) * width]
-        for column in range(width):
-            out[row, column] = source[column] * phasors[drawn[column] & (_PHASES - 1)]
+        start = first * height + row * columns
+        source, line = amplitudes[row if row < len(amplitudes) else height - row], out[row]
+        drawn, scales = turns[start:], moduli[start:]
+        for x in range(columns):
+            line[x] = table[drawn[x] & last]
+        for x in range(columns):
+            modulus = -source[x] * scales[x] if moduli.size else -source[x]  # Turns start at −π.
+            line[x] = complex(line[x].real * modulus, line[x].imag * modulus)
+    for x in (0, columns - 1):
+        if 2 * (first + x) % width == 0:
+            _mirror(out[:, x])
 
 
+@inlined
 def _mirror(column: np.ndarray) -> None:
     """Make a column that holds its own conjugates that of a real image, keeping its moduli."""
-    height = len(column)
-    column[: height // 2 : -1] = column[1 : (height + 1) // 2].conj()
-    for row in (0, height // 2) if height % 2 == 0 else (0,):
-        value = complex(column[row])
-        column[row] = math.copysign(abs(value), value.real)
+    for row in range(len(column) // 2 + 1):
+        value, opposite = column[row], -row % len(column)
+        is_real = row == opposite
+        column[opposite] = math.copysign(abs(value), value.real) if is_real else np.conj(value)

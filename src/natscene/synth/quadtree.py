@@ -55,6 +55,6 @@ def cascade_levels(
     level = np.ones((1, 1))
     yield level
     for halvings in reversed(range((max(shape) - 1).bit_length())):
-        uniforms = rng.random([-(-side >> halvings) for side in shape])
+        uniforms = rng.random((-(-shape[0] >> halvings), -(-shape[1] >> halvings)))
         level = multiply_down(level, uniforms, beta=beta, d_inf=d_inf, gain=gain)
         yield level

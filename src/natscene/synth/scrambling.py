@@ -5,14 +5,11 @@ import copy
 import numpy as np
 
 from natscene.image import Image, ImageLike
+from natscene.spectral.fourier import to_coefficients, to_pixels
 from natscene.spectral.gaps import restore_spectrum
 from natscene.spectral.members import has_contrast
-from natscene.spectral.phase import (
-    periodic_coefficients,
-    randomise_phases,
-    to_coefficients,
-    to_pixels,
-)
+from natscene.spectral.periodic import periodic_transform
+from natscene.spectral.phase import randomise_phases
 from natscene.synth.layers import Layers, split
 from natscene.synth.levels import check_levels, choose_levels, preferred_levels
 
@@ -97,15 +94,14 @@ def _scramble_plane(
 ) -> np.ndarray:
     if amount == 0 or image.summary.low == image.summary.high:
         return np.array(image.pixels, np.float64)
-    pixels, width = restore_spectrum(image), image.shape[1]
-    if periodic:
-        coefficients = to_coefficients(pixels)
-    else:
-        coefficients, smooth = periodic_coefficients(pixels)
-    turned = randomise_phases(coefficients, width, rng, amount=amount)
-    if not periodic and amount < 1:
-        turned += (1 - amount) * smooth
-    scrambled = to_pixels(turned, width)
+    pixels = restore_spectrum(image) if image.has_gaps else np.asarray(image.pixels, np.float64)
+    transform, width = to_coefficients if periodic else periodic_transform, image.shape[1]
+    # The smooth component is the image less the periodic one.
+    smooth = 0 if periodic else 1 - amount
+    turned = randomise_phases(transform(pixels), width, rng, amount=amount, less=smooth)
+    scrambled = to_pixels(turned[0], width)
+    if smooth:
+        scrambled += smooth * pixels
     if image.has_gaps:
         scrambled[np.isnan(image.pixels)] = np.nan
     return scrambled

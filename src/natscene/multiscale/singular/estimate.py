@@ -2,14 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from natscene.core.errors import InputError
-from natscene.core.results import Result
+from natscene.core.results import Result, lazy
 from natscene.image import Image, ImageLike, as_image
 from natscene.multiscale.flags import raised
 from natscene.multiscale.options import check_scales
@@ -112,12 +111,12 @@ class Singularities(Result):
     encoding: str
     _image: Image
 
-    @cached_property
+    @lazy
     def valid_fraction(self) -> float:
         """The share of pixels that have an exponent."""
         return 1 - np.count_nonzero(np.isnan(self.h)) / self.h.size
 
-    @cached_property
+    @lazy
     def flags(self) -> frozenset[str]:
         own = {
             "flat": self._flat_pixels > 0,
@@ -126,7 +125,7 @@ class Singularities(Result):
         }
         return self._image.flags | raised(own)
 
-    @cached_property
+    @lazy
     def h_min(self) -> float:
         """The lowest h that half a side's worth of pixels reach, so that no speck decides it."""
         exponents = self.h[~np.isnan(self.h)]
@@ -153,7 +152,7 @@ class Singularities(Result):
             raise InputError("threshold must be a number, not nan")
         return self.h <= (self.threshold if threshold is None else threshold)
 
-    @cached_property
+    @lazy
     def most_singular_dimension(self) -> float:
         """The measured dimension of `most_singular`, to set beside the fitted D∞."""
         return self.dimension(self.most_singular())
@@ -186,15 +185,15 @@ class Singularities(Result):
         """The dimension D(h) of each component: from the histogram of h, eq. 15 and eq. 16."""
         return self._spectrum
 
-    @cached_property
+    @lazy
     def _spectrum(self) -> SingularitySpectrum:
         return singularity_spectrum(self, self._image, self._flat_pixels)
 
-    @cached_property
+    @lazy
     def _flat_pixels(self) -> int:
         return int(np.count_nonzero(np.isnan(self.h) & self._covered))
 
-    @cached_property
+    @lazy
     def _covered(self) -> np.ndarray:
         """The pixels that would have an exponent if nothing were flat."""
         (field,) = fields_of(self.variable)

@@ -10,9 +10,9 @@ from natscene.core.summary import summarise
 from natscene.image import as_image
 from natscene.spectral.bands import choose_band
 from natscene.spectral.estimate import spectrum
+from natscene.spectral.fourier import to_coefficients, to_pixels
 from natscene.spectral.gaps import fill_gaps
 from natscene.spectral.grid import Grid
-from natscene.spectral.phase import to_coefficients, to_pixels
 from natscene.spectral.windows import taper
 from natscene.synth.equating.amplitudes import FullSpectrum, RadialSpectrum
 from natscene.synth.equating.histograms import impose_histogram

@@ -10,21 +10,21 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from natscene.core.kernels import bare_kernel
-from natscene.core.threads import map_threads, strips
+from natscene.core.kernels import inlined, kernel
+from natscene.core.rows import over_rows
 
 _REACH = 5
 _TAPS = 2 * _REACH + 1
 # A margin of twice the reach is the same after each doubling of the grid.
 _MARGIN = 2 * _REACH
-_STRIP_ROWS = 96  # Even, so that every strip starts in phase.
+_RUN = 1024  # Samples that are filtered at a time.
 
 
-def _gaussian_taps(variance: float, phases: int, height: float) -> tuple[np.ndarray, np.ndarray]:
-    """A Gaussian and its second derivative per coarse step², for each phase of the finer grid."""
+def _gaussian_taps(variance: float, phases: int, height: float) -> np.ndarray:
+    """For each phase of the finer grid, a Gaussian and its second derivative per coarse step²."""
     offsets = np.arange(phases)[:, None] - phases * np.arange(-_REACH, _REACH + 1)
     bell = height * np.exp(-(offsets**2) / (2 * variance))
-    return bell, bell * phases**2 * (offsets**2 / variance - 1) / variance
+    return np.stack([bell, bell * phases**2 * (offsets**2 / variance - 1) / variance], axis=1)
 
 
 _TO_FINER_GRID = _gaussian_taps(3, 2, 1 / math.sqrt(1.5 * math.pi))
@@ -46,57 +46,85 @@ def wavelet_sum(levels: Iterable[np.ndarray]) -> np.ndarray:
 
 
 def _evaluate(
-    gaussians: np.ndarray,
-    wavelets: np.ndarray,
-    taps: tuple[np.ndarray, np.ndarray],
-    skip: int,
-    shape: tuple[int, ...],
+    gaussians: np.ndarray, wavelets: np.ndarray, taps: np.ndarray, skip: int, shape: tuple[int, ...]
 ) -> np.ndarray:
     """The sum of ``gaussians``, which have a margin, and ``wavelets``, which have none."""
-    out, phases, width = np.empty(shape), len(taps[0]), gaussians.shape[1]
-
-    def fill(strip: slice) -> None:
-        top = strip.start // phases + skip
-        smooth = gaussians[top : (strip.stop - 1) // phases + skip + _TAPS]
-        sharp, above = np.zeros(smooth.shape), max(_MARGIN - top, 0)
-        known = wavelets[max(top - _MARGIN, 0) :][: len(sharp) - above]
-        sharp[above : above + len(known), _MARGIN:-_MARGIN] = known
-        _spread(smooth, sharp, *taps, skip, np.empty((3, width)), out[strip])
-
-    map_threads(fill, strips(shape[0], _STRIP_ROWS))
+    out = np.empty(shape)
+    over_rows(_spread, shape, gaussians, wavelets, taps, skip, out)
     return out
 
 
-@bare_kernel
+@kernel
 def _spread(
+    first: int,
+    stop: int,
     gaussians: np.ndarray,
     wavelets: np.ndarray,
-    bell: np.ndarray,
-    curvature: np.ndarray,
+    taps: np.ndarray,
     skip: int,
-    scratch: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Filter down the columns, then along the row: Ψ is curvature x bell + bell x curvature."""
-    phases, width = len(bell), gaussians.shape[1]
+    """Filter down the columns, then along the rows: Ψ is curvature x bell + bell x curvature.
+
+    A few rows at a time are run through as one line, so that narrow levels fill whole vectors.
+    """
+    phases, width = len(taps), gaussians.shape[1]
+    start, end, count = first // phases, (stop - 1) // phases + 1, max(1, _RUN // width)
+    smooth = gaussians.reshape(gaussians.size)[(start + skip) * width :]
+    sharp = _with_margin(wavelets, start + skip - _MARGIN, end - start + _TAPS - 1)
+    scratch = np.zeros((3, count * width + _TAPS + skip))
     for_bell, for_curvature, line = scratch[0], scratch[1], scratch[2]
-    for row in range(len(out)):
-        top, phase = divmod(row, phases)
-        smooth, sharp = gaussians[top:], wavelets[top:]
-        down, bent = bell[phase], curvature[phase]
-        for column in range(width):
-            total, plain = 0.0, 0.0
-            for tap in range(_TAPS):
-                total += down[tap] * smooth[tap, column] + bent[tap] * sharp[tap, column]
-                plain += down[tap] * sharp[tap, column]
-            for_bell[column], for_curvature[column] = total, plain
-        first, second = for_bell[skip:], for_curvature[skip:]
-        for phase in range(phases):
-            along, bent, target = bell[phase], curvature[phase], out[row, phase::phases]
-            for column in range(len(target)):
-                total = 0.0
-                for tap in range(_TAPS):
-                    total += along[tap] * first[column + tap] + bent[tap] * second[column + tap]
-                line[column] = total
-            for column in range(len(target)):
-                target[column] = line[column]
+    for top in range(start, end, count):
+        rows, at = min(count, end - top), (top - start) * width
+        for down in range(phases):
+            _down(smooth[at:], sharp[at:], taps[down], width, rows * width, for_bell, for_curvature)
+            for along in range(phases):
+                _along(for_bell[skip:], for_curvature[skip:], taps[along], rows * width, line)
+                for row in range(rows):
+                    y, source = (top + row) * phases + down, line[row * width :]
+                    if first <= y < stop:
+                        target = out[y, along::phases]
+                        for x in range(target.size):
+                            target[x] = source[x]
+
+
+@inlined
+def _with_margin(wavelets: np.ndarray, top: int, rows: int) -> np.ndarray:
+    """``rows`` rows from ``top`` as one line, with zeros beyond the borders."""
+    width = wavelets.shape[1] + 2 * _MARGIN
+    padded = np.zeros(rows * width)
+    for y in range(max(top, 0), min(top + rows, len(wavelets))):
+        source, target = wavelets[y], padded[(y - top) * width + _MARGIN :]
+        for x in range(source.size):
+            target[x] = source[x]
+    return padded
+
+
+@inlined
+def _down(
+    smooth: np.ndarray,
+    sharp: np.ndarray,
+    taps: np.ndarray,
+    width: int,
+    size: int,
+    for_bell: np.ndarray,
+    for_curvature: np.ndarray,
+) -> None:
+    for x in range(size):
+        total, plain = 0.0, 0.0
+        for tap in range(_TAPS):
+            at = np.uint64(x + tap * width)
+            total += taps[0, tap] * smooth[at] + taps[1, tap] * sharp[at]
+            plain += taps[0, tap] * sharp[at]
+        for_bell[x], for_curvature[x] = total, plain
+
+
+@inlined
+def _along(
+    for_bell: np.ndarray, for_curvature: np.ndarray, taps: np.ndarray, size: int, out: np.ndarray
+) -> None:
+    for x in range(size):
+        total = 0.0
+        for tap in range(_TAPS):
+            total += taps[0, tap] * for_bell[x + tap] + taps[1, tap] * for_curvature[x + tap]
+        out[x] = total

@@ -1,0 +1,83 @@
+"""An image to its Fourier coefficients and back, unpadded, in the layout of ``rfft2``."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from scipy import fft
+
+from natscene.core.kernels import bare_kernel
+from natscene.core.threads import map_threads, strips, thread_count
+
+_THREADED_SIZE = 1 << 17  # Up to this, waking threads costs more than they save.
+_ONE_CALL_SIZE = 1 << 12  # Up to this, a second call costs more than the copy that one makes.
+_PAIRED_PIXELS = 1 << 16
+
+
+def to_coefficients(pixels: np.ndarray, *, norm: str = "backward") -> np.ndarray:
+    """``rfft2`` of one image."""
+    return fft.rfftn(pixels, None, None, norm, False, _workers(pixels))
+
+
+def to_pixels(
+    coefficients: np.ndarray, width: int, *, norm: str = "backward", rows: slice = slice(None)
+) -> np.ndarray:
+    """``rows`` of the inverse of ``rfft2`` over the last two axes. It may overwrite its input.
+
+    With ``norm="forward"`` nothing is scaled, which is the quickest.
+    """
+    if coefficients.size <= _ONE_CALL_SIZE and coefficients.ndim == 2 and width % 2 == 0:
+        return fft.irfftn(coefficients, None, None, norm)[rows]
+    columns_done = fft.ifft(coefficients, None, -2, norm, True, _workers(coefficients))
+    return invert_rows(columns_done[..., rows, :], width, norm)
+
+
+def invert_rows(halves: np.ndarray, width: int, norm: str) -> np.ndarray:
+    """``irfft`` along the last axis.
+
+    At a width with a large prime factor, a real transform costs as much as a complex one. There
+    two rows go through each, as its real and imaginary parts.
+    """
+    if not _has_large_factor(width):
+        return fft.irfft(halves, width, -1, norm, False, _workers(halves))
+    lines = np.ascontiguousarray(halves).reshape(-1, halves.shape[-1])
+    pixels = np.empty((len(lines), width), lines.real.dtype)
+
+    def invert(strip: slice) -> None:
+        out = pixels[strip]
+        pairs = np.empty((-(-len(out) // 2), width), lines.dtype)
+        _pair_rows(lines[strip], pairs)
+        pairs = fft.ifft(pairs, None, -1, norm, True)
+        out[::2], out[1::2] = pairs.real, pairs.imag[: len(out) // 2]
+
+    map_threads(invert, strips(len(lines), 16 * math.ceil(_PAIRED_PIXELS / 16 / width)))
+    return pixels.reshape(*halves.shape[:-1], width)
+
+
+@lru_cache(maxsize=64)
+def _has_large_factor(length: int) -> bool:
+    """Whether a prime above 100 divides it, from where the FFT turns to Bluestein's algorithm."""
+    for factor in range(2, 100):
+        while length % factor == 0:
+            length //= factor
+    return length > 1
+
+
+@bare_kernel
+def _pair_rows(halves: np.ndarray, pairs: np.ndarray) -> None:
+    """The whole spectrum of each even row plus i times the next; a last odd one pairs itself."""
+    width = pairs.shape[1]
+    for index in range(len(pairs)):
+        first, second = halves[2 * index], halves[min(2 * index + 1, len(halves) - 1)]
+        pair = pairs[index]
+        for u in range(1, (width + 1) // 2):
+            a, b = first[u], second[u]
+            pair[u] = complex(a.real - b.imag, a.imag + b.real)
+            pair[np.uint64(width - u)] = complex(a.real + b.imag, b.real - a.imag)
+        pair[0] = complex(first[0].real, second[0].real)
+        if width % 2 == 0:
+            pair[width // 2] = complex(first[-1].real, second[-1].real)
+
+
+def _workers(array: np.ndarray) -> int | None:
+    return thread_count() if array.size > _THREADED_SIZE else None

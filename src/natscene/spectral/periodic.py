@@ -1,0 +1,85 @@
+"""The periodic component of an image (Moisan 2011): its detail, without its borders' cross."""
+
+import math
+
+import numpy as np
+
+from natscene.core.kernels import bare_kernel, inlined, kernel
+from natscene.core.rows import over_rows
+from natscene.core.summary import for_kernel
+from natscene.spectral.cache import geometry_cache
+from natscene.spectral.fourier import to_coefficients
+
+RESOLUTION = 1e-13
+"""A unitary transform's amplitudes below this share of its input are the rounding of float64."""
+
+
+def periodic_transform(pixels: np.ndarray) -> np.ndarray:
+    """``rfft2`` of the periodic component of pixels without gaps, in double precision.
+
+    It has the image's mean, and what it leaves is the smooth component. Its Laplacian is the
+    image's without the steps across opposite borders, so one transform is enough.
+    """
+    shape, laplacian = pixels.shape, np.empty(pixels.shape)
+    parts = over_rows(_laplacian, shape, for_kernel(pixels, np.float64), laplacian)
+    least = RESOLUTION * math.sqrt(pixels.size) * max(parts)[0]
+    waves = to_coefficients(laplacian)
+    over_rows(_integrate, shape, waves, _curvatures(shape), least)
+    waves[0, 0] = sum([total for _, total in parts])
+    return waves
+
+
+@geometry_cache
+def _curvatures(shape: tuple[int, int]) -> np.ndarray:
+    """The second difference multiplies each column's frequency by this, and then each row's."""
+    return -4 * np.sin(np.pi * np.append(np.fft.rfftfreq(shape[1]), np.fft.fftfreq(shape[0]))) ** 2
+
+
+@kernel
+def _laplacian(first: int, stop: int, image: np.ndarray, result: np.ndarray) -> tuple[float, float]:
+    """Fill in some rows, run through as one line. Returns their largest step and their sum."""
+    pixels, out, width = image.reshape(image.size), result.reshape(image.size), image.shape[1]
+    total, largest, last_row = 0.0, 0, pixels.size - width
+    start, stop = first * width, stop * width
+    for at in range(np.uint64(start), np.uint64(stop)):
+        total += pixels[at]
+    for end in (min(width, stop), min(last_row, stop), stop):
+        up, down = width if start else 0, width if start < last_row else 0
+        for at in range(np.uint64(start + 1), np.uint64(max(end - 1, 0))):
+            out[at], step = _bend(pixels, at, up, down, 1, 1)
+            largest = max(largest, step)
+        for at in range(start, end, width):
+            out[at], step = _bend(pixels, at, up, down, 0, 1)
+            out[at + width - 1], other = _bend(pixels, at + width - 1, up, down, 1, 0)
+            largest = max(largest, step, other)
+        start = max(start, end)
+    return np.int64(largest).view(np.float64), total
+
+
+@inlined
+def _bend(pixels: np.ndarray, at: int, up: int, down: int, left: int, right: int) -> tuple:
+    """The sum of four steps, and the largest as bits, whose maximum vectorises.
+
+    Using each step twice stops the compiler from adding the pixels first, which a large mean
+    would round.
+    """
+    at = np.uint64(at)
+    a, b = pixels[at - np.uint64(up)] - pixels[at], pixels[at + np.uint64(down)] - pixels[at]
+    c, d = pixels[at - np.uint64(left)] - pixels[at], pixels[at + np.uint64(right)] - pixels[at]
+    return a + b + c + d, max(_bits(a), _bits(b), _bits(c), _bits(d))
+
+
+@inlined
+def _bits(step: float) -> int:
+    return np.float64(abs(step)).view(np.int64)
+
+
+@bare_kernel
+def _integrate(first: int, stop: int, waves: np.ndarray, axes: np.ndarray, least: float) -> None:
+    """Undo the Laplacian. That would magnify rounding, so what is no more than that becomes 0."""
+    for y in range(first, stop):
+        row, curvature = waves[y], axes[waves.shape[1] + y]
+        for x in range(row.size):
+            real, imag = row[x].real, row[x].imag
+            gain = 1 / (curvature + axes[x]) if abs(real) + abs(imag) > least else 0.0
+            row[x] = complex(real * gain, imag * gain)
