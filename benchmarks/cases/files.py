@@ -1,6 +1,7 @@
-"""Reading, writing and converting colour, against Pillow and careful NumPy."""
+"""Reading, writing, converting colour and sets of stimuli, against Pillow and careful NumPy."""
 
 import atexit
+import itertools
 import shutil
 import tempfile
 from functools import cache
@@ -9,13 +10,28 @@ from pathlib import Path
 import imagecodecs
 import numpy as np
 import skimage.data
+import tifffile
 from PIL import Image as Pillow
-from PIL import ImageCms, ImageOps
+from PIL import ImageCms
 
 import natscene as ns
+from benchmarks.careful_files import (
+    TABLES,
+    WEIGHTS,
+    fitted,
+    from_srgb,
+    luminance,
+    pillow_read,
+    pillow_write,
+    srgb_codes,
+    write_stimuli,
+)
+from benchmarks.careful_spectrum import numpy_alpha
+from benchmarks.careful_synth import numpy_equate, numpy_noise, numpy_scramble
 from benchmarks.harness import SHAPES, Race, case
+from natscene.core.threads import map_threads
 
-WEIGHTS = np.float32([0.2126, 0.7152, 0.0722])
+_RUNS = itertools.count()
 CAMERA = (3000, 4000)
 
 
@@ -31,27 +47,6 @@ def photograph(shape):
     return np.tile(tile, (shape[0] // 512 + 1, shape[1] // 512 + 1, 1))[
         : shape[0], : shape[1]
     ].copy()
-
-
-def from_srgb(signal):
-    return np.where(signal <= 0.04045, signal / 12.92, ((signal + 0.055) / 1.055) ** 2.4)
-
-
-TABLES = (WEIGHTS[:, None] * from_srgb(np.arange(256) / 255)).astype(np.float32)
-
-
-def luminance(codes):
-    """One weighted table for each colour, summed in place."""
-    plane = TABLES[0].take(codes[..., 0])
-    plane += TABLES[1].take(codes[..., 1])
-    plane += TABLES[2].take(codes[..., 2])
-    return plane
-
-
-def pillow_read(path):
-    with Pillow.open(path) as picture:
-        ImageOps.exif_transpose(picture, in_place=True)
-        return luminance(np.asarray(picture))
 
 
 def reading(path, decode):
@@ -80,13 +75,29 @@ def read_camera_jpeg(shape):
     return reading(path, imagecodecs.jpeg8_decode)
 
 
+@case("read TIFF")
+def read_tiff(shape):
+    tifffile.imwrite(path := folder() / "read.tif", photograph(shape), compression="lzw")
+    return reading(path, imagecodecs.tiff_decode)
+
+
+@case("read .npy")
+def read_npy(shape):
+    np.save(path := folder() / "read.npy", luminance(photograph(shape)))
+    rivals = {"NumPy, with mean, SD and range": lambda: summed_up(np.load(path))}
+    return Race(lambda: ns.read(path), rivals, ("load", lambda: np.load(path)))
+
+
+def summed_up(pixels):
+    return pixels.mean(), pixels.std(), pixels.min(), pixels.max()
+
+
 @case("read van Hateren", shapes=[(1024, 1536)])
 def read_van_hateren(shape):
     (photograph(shape)[..., 1].astype("u2") * 16).astype(">u2").tofile(path := folder() / "a.iml")
 
     def plain():
-        pixels = np.fromfile(path, ">u2").reshape(shape)[2:-2, 2:-2].astype(np.float32)
-        return pixels.mean(), pixels.std(), pixels.min(), pixels.max()
+        return summed_up(np.fromfile(path, ">u2").reshape(shape)[2:-2, 2:-2].astype(np.float32))
 
     return Race(
         lambda: ns.read(path),
@@ -115,24 +126,96 @@ def from_float_array(shape):
     )
 
 
+def scene(shape):
+    """Luminance under uneven light, so that the tiles do not repeat exactly."""
+    return luminance(photograph(shape)) * np.outer(*(np.linspace(0.8, 0.99, n) for n in shape))
+
+
+def encoded(codes):
+    png = imagecodecs.PNG
+    return imagecodecs.png_encode(codes, level=1, strategy=png.STRATEGY.RLE, filter=png.FILTER.UP)
+
+
 @case("write PNG")
 def write_png(shape):
-    light = luminance(photograph(shape)).clip(0, 1).astype(float)
-    path = folder() / "written.png"
+    light, path, draft = scene(shape), folder() / "written.png", folder() / "draft"
+    codes = srgb_codes(light)
 
-    def pillow_write():
-        if not (light.min() >= 0 and light.max() <= 1):
-            raise ValueError("out of range")
-        signal = np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
-        Pillow.fromarray(np.rint(65535 * signal).astype(np.uint16)).save(path, compress_level=1)
+    def bare():
+        draft.write_bytes(encoded(codes))
+        draft.replace(path)
 
-    pillow_write()
-    codes = imagecodecs.png_decode(path.read_bytes())
     return Race(
         lambda: ns.write(path, light, overwrite=True),
-        {"Pillow and NumPy": pillow_write},
-        (
-            "encode",
-            lambda: imagecodecs.png_encode(codes, level=1, filter=imagecodecs.PNG.FILTER.SUB),
-        ),
+        {"Pillow and NumPy": lambda: pillow_write(path, light)},
+        ("encode, and replace the file", bare),
+    )
+
+
+def fresh():
+    return folder() / f"set{next(_RUNS)}"
+
+
+def set_size(shape):
+    return 4 if max(shape) < 4096 else 2
+
+
+def stimuli_race(shape, ours, images, inputs=(), *, keeps_alpha=True):
+    """``ours(out)`` against writing ``images()``. The floor is the codec's work on every file."""
+    codes = srgb_codes(ns.synth.noise(shape, alpha=2, rng=0))
+
+    def bare():
+        map_threads(lambda path: imagecodecs.png_decode(path.read_bytes()), inputs)
+        map_threads(lambda _: imagecodecs.png_decode(encoded(codes)), range(count))
+
+    count = set_size(shape)
+    rivals = {"Pillow and NumPy": lambda: write_stimuli(fresh(), images(), keeps_alpha=keeps_alpha)}
+    return Race(lambda: ours(fresh()), rivals, ("encode and decode", bare), images=count)
+
+
+def originals(shape):
+    """Grey 8-bit PNGs of different slopes."""
+    paths = []
+    for index, alpha in enumerate(np.linspace(1.8, 2.6, set_size(shape))):
+        paths.append(folder() / f"original{index}.png")
+        light = ns.synth.noise(shape, alpha=alpha, periodic=False, rng=index)
+        ns.write(paths[-1], light, bits=8, overwrite=True)
+    return paths
+
+
+@case("stimuli.generate: noise as PNG, measured as saved")
+def generate(shape):
+    count, rng = set_size(shape), np.random.default_rng(0)
+    options = {"settings": {"shape": shape, "alpha_tolerance": None}, "count": count, "rng": 0}
+    return stimuli_race(
+        shape,
+        lambda out: ns.stimuli.generate("noise", out, **options),
+        lambda: (numpy_noise(shape, "float64", rng) for _ in range(count)),
+    )
+
+
+@case("stimuli.derive: scrambles of PNGs")
+def derive(shape):
+    paths, rng = originals(shape), np.random.default_rng(0)
+
+    def scrambles():
+        for image in map(pillow_read, paths):
+            numpy_alpha(image)  # The manifest has each source's.
+            yield fitted(numpy_scramble(image, rng))
+
+    def ours(out):
+        return ns.stimuli.derive("scramble", paths, out, settings={"periodic": False}, rng=0)
+
+    return stimuli_race(shape, ours, scrambles, paths)
+
+
+@case("stimuli.equate: mean and contrast of PNGs")
+def equate(shape):
+    paths = originals(shape)
+    return stimuli_race(
+        shape,
+        lambda out: ns.stimuli.equate(paths, out),
+        lambda: map(fitted, numpy_equate([pillow_read(path) for path in paths])),
+        paths,
+        keeps_alpha=False,
     )

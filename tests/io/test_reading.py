@@ -62,7 +62,7 @@ def test_a_frame_that_fails_leaves_the_others(tmp_path):
     assert [ref.error(load(), ref.GREY**2) for _, load in loaders] == [0]
 
 
-@pytest.mark.parametrize("name", ["a.png", "50%d #1?x=2.JPG", "森.tif", "\udce9.jpg"])
+@pytest.mark.parametrize("name", ["a.png", "50%d #1?x=2.JPG", "森.tif", "\udce9.jpg", "a.gif"])
 def test_a_misnamed_picture_is_read(saved, name):
     path = saved(name, imagecodecs.jpeg8_encode(ref.SRGB8, level=98))
     assert ref.error(ns.read(path), ref.GREY) < 0.02
@@ -148,6 +148,15 @@ def test_only_the_decoder_that_a_file_needs_is_imported(tmp_path):
         "assert not {'OpenImageIO', 'imagecodecs', 'tifffile', 'PIL', 'xarray'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, tmp_path / "a.npy"], check=True)
+
+
+def test_a_plain_png_needs_only_libpng(saved):
+    script = (
+        "import sys, natscene\n"
+        "natscene.read(sys.argv[1])\n"
+        "assert not {'OpenImageIO', 'tifffile', 'PIL'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script, saved("a.png", ref.png(ref.SRGB8))], check=True)
 
 
 def test_colour_is_kept_with_its_scale_and_gaps(saved):

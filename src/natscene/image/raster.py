@@ -150,7 +150,7 @@ def array_raster(array: Any, channel_axis: int | None = None, *, mask: Any = Non
     return raster
 
 
-def _add_missing(raster: Raster, absent: np.ndarray) -> None:
+def _add_missing(raster: Raster, absent: Any) -> None:
     raster.missing = absent if raster.missing is None else raster.missing | absent
 
 

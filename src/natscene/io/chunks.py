@@ -29,7 +29,7 @@ def chunks(content: bytes) -> Iterator[tuple[bytes, memoryview]]:
     raise ValueError("it ends before its last chunk")
 
 
-def with_chunks(content: bytes, added: dict[bytes, bytes]) -> bytes:
+def with_chunks(content: bytes | bytearray, added: dict[bytes, bytes]) -> bytes:
     """A file with more chunks after its header."""
     framed = (
         len(body).to_bytes(4) + kind + body + deflate_crc32(kind + body).to_bytes(4)

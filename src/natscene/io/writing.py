@@ -61,14 +61,15 @@ def write(
     """
     target = Path(path)
     try:
-        _publish(target, _content(target.suffix, image, encoding, bits, clip), overwrite)
+        _publish(target, file_content(target.suffix, image, encoding, bits, clip), overwrite)
     except InputError as error:
         raise type(error)(f"{path}: {error}") from None
 
 
-def _content(
+def file_content(
     suffix: str, image: ImageLike, encoding: str | float, bits: int, clip: bool
 ) -> bytes | memoryview:
+    """What `write` would put in a file with this suffix."""
     display = parse_encoding(encoding) or power_law(1.0)
     if bits not in (8, 16):
         raise InputError(f"bits must be 8 or 16, not {bits!r}")

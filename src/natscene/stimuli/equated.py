@@ -35,8 +35,8 @@ def equate(
     """Write equated copies of ``sources`` to the folder ``out``, with a manifest.
 
     Read back, the files agree in mean within 0.5%, in contrast within 1% and, if spectra were
-    equated, in α within 0.03; otherwise nothing is written. Only a few images are in memory at a
-    time. See `natscene.synth.equate` and `derive` for the options.
+    equated, in α within 0.03; otherwise nothing is written. Memory does not grow with the number
+    of images. See `natscene.synth.equate` and `derive` for the options.
     """
     recipe = Recipe.of(match, mean, rms_contrast)
     settings = {"match": recipe.match, "mean": mean, "rms_contrast": rms_contrast}

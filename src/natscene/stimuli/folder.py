@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,16 +14,19 @@ import numpy as np
 from natscene.core.errors import InputError
 from natscene.core.results import plain
 from natscene.core.text import listed
+from natscene.core.threads import limit_threads
 from natscene.stimuli.manifest import MANIFEST, Manifest
 from natscene.stimuli.saving import Label, MislabelledError, Saving, save
 from natscene.stimuli.spool import Spool
-from natscene.study.outputs import AnyPath, check_writable, make_folder, replacing, write_file
+from natscene.study.outputs import AnyPath, check_writable, make_folder, move_in
 from natscene.study.running.progress import progress_bar
 from natscene.study.versions import library_versions
 from natscene.synth.batches import in_batches
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
+
+_THREADED_PIXELS = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -44,12 +47,18 @@ class Folder:
     saving: Saving
     job: Job
     progress: bool
+    _context: ExitStack
     notes: list[str] = field(default_factory=list)
     failures: list[dict[str, str]] = field(default_factory=list)
     _earlier: list[Path] = field(default_factory=list)
 
     def spool(self, name: str) -> Spool:
-        return Spool(self.staging / name)
+        return Spool(self.staging / f".{name}")
+
+    def expect(self, pixels: int) -> None:
+        """Be told the size of the largest image. For small ones, threads would only take turns."""
+        if pixels < _THREADED_PIXELS:
+            self._context.enter_context(limit_threads(1))
 
     def steps(
         self, job: Callable[[Item], Outcome], items: Sequence[Item], stage: str
@@ -113,14 +122,14 @@ class Folder:
             notes=self.notes,
             **vars(self.job),
         )
+        (self.staging / MANIFEST).write_bytes(manifest.to_json().encode())
         check_writable(self._earlier)
         for path in self._earlier:
             path.unlink(missing_ok=True)
         # The manifest leads, so that a run killed here leaves no file under the old one.
-        write_file(self.directory / MANIFEST, manifest.to_json())
+        move_in(self.staging / MANIFEST, self.directory / MANIFEST)
         for path in manifest.paths:
-            with replacing(path, analysable=True) as draft:
-                (self.staging / path.name).replace(draft)
+            move_in(self.staging / path.name, path, analysable=True)
         return manifest
 
     def _name(self, stem: str) -> str:
@@ -132,8 +141,9 @@ def open_folder(out: AnyPath, job: Job, saving: Saving | None, progress: bool) -
     """A `Folder` that leaves nothing behind unless it is published."""
     is_new, directory = not os.path.lexists(out), make_folder(out)
     try:
-        with TemporaryDirectory(prefix=".natscene-", dir=directory) as staging:
-            yield Folder(directory, Path(staging), saving or Saving(), job, progress)
+        with ExitStack() as context:
+            staging = context.enter_context(TemporaryDirectory(prefix=".natscene-", dir=directory))
+            yield Folder(directory, Path(staging), saving or Saving(), job, progress, context)
     except MislabelledError as error:
         raise InputError(f"{error}. Nothing was written.") from None
     finally:

@@ -88,6 +88,7 @@ def generate(
     options["shape"] = as_shape(options["shape"], min_side=MIN_SIDE)
     recorded = options | {"mean": mean, "rms_contrast": rms_contrast}
     with open_folder(out, Job(name, seed, recorded), saving, progress) as folder:
+        folder.expect(math.prod(options["shape"]))
         make = partial(function, **options)
         return _WRITERS[name](_Batch(folder, make, options, seed, count, mean, rms_contrast))
 

@@ -44,15 +44,17 @@ class Inputs(Sequence[Layers]):
 
     def load(self) -> None:
         """Read every image, and cut out its centre if asked."""
-        assumed = 0
+        assumed = largest = 0
         outcomes = self._folder.each(self._load, range(len(self._sources)), "Reading")
         for index, outcome in enumerate(outcomes):
             if isinstance(outcome, InputError):
                 self._folder.fail(self._sources[index].name, outcome)
             else:
                 self._kept.append(index)
-                assumed += "assumed_encoding" in outcome
+                flags, size = outcome
+                assumed, largest = assumed + ("assumed_encoding" in flags), max(largest, size)
         self._folder.require(self._kept)
+        self._folder.expect(largest)
         if assumed:
             self._folder.notes.append(
                 f"{counted(assumed, 'input')} declared no encoding: 8-bit files were taken as sRGB "
@@ -71,7 +73,8 @@ class Inputs(Sequence[Layers]):
     def __getitem__(self, index: Any) -> Any:
         return split(self._spool[self._kept[index]])
 
-    def _load(self, index: int) -> frozenset[str] | InputError:
+    def _load(self, index: int) -> tuple[frozenset[str], int] | InputError:
+        """An image's flags and its number of pixels."""
         try:
             pixels, image = _read(self._sources[index], self._reading)
             if self._crop is not None:
@@ -80,7 +83,7 @@ class Inputs(Sequence[Layers]):
         except InputError as error:
             return InputError(str(error))  # Its traceback would keep the pixels alive.
         self._spool[index] = pixels
-        return image.flags
+        return image.flags, pixels.shape[0] * pixels.shape[1]
 
 
 def _read(source: Source, reading: ReadOptions) -> tuple[np.ndarray, Image]:

@@ -42,4 +42,5 @@ class Manifest(Result):
         return [self.directory / entry["file"] for entry in self.files]
 
     def to_json(self) -> str:
-        return json.dumps(plain(self, nan=None), indent=2) + "\n"
+        exported = {name: getattr(self, name) for name in (*self._shown, *self._exported)}
+        return json.dumps(plain(exported, nan=None), indent=2) + "\n"

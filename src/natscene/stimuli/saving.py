@@ -13,8 +13,10 @@ from natscene.colour import parse_encoding
 from natscene.core.errors import InputError
 from natscene.core.summary import summarise
 from natscene.image import Image
+from natscene.image.linear import from_raster
+from natscene.image.raster import array_raster
 from natscene.io.reading import read
-from natscene.io.writing import write
+from natscene.io.writing import file_content
 from natscene.multiscale.estimate import multiscaling
 from natscene.spectral.estimate import spectrum
 from natscene.synth.layers import luminance_with_gaps
@@ -73,7 +75,7 @@ class MislabelledError(InputError):
 
 
 def save(path: Path, pixels: np.ndarray, label: Label, saving: Saving) -> dict[str, Any]:
-    """Write ``path`` and return its entry in the manifest."""
+    """Write ``path``, in a folder that no one else sees, and return its entry in the manifest."""
     clipped = _clipped_share(pixels) if saving.format == "png" else 0.0
     if clipped and not saving.clip:
         raise MislabelledError(
@@ -81,12 +83,14 @@ def save(path: Path, pixels: np.ndarray, label: Label, saving: Saving) -> dict[s
             f"{100 * clipped:.3g}% of its pixels would clip. {_how_to_fit(pixels)}"
         )
     pixels = _for_format(pixels, saving.format)
-    write(path, pixels, encoding=saving.encoding, bits=saving.bits, clip=saving.clip)
+    path.write_bytes(file_content(path.suffix, pixels, saving.encoding, saving.bits, saving.clip))
     saved = Image(luminance_with_gaps(np.load(path))) if saving.format == "npy" else read(path)
-    measured = _measure(saved, label, {"alpha", *_SCALING})
+    measured, results = _measure(saved, label, {"alpha", *_SCALING})
+    measured["flags"] = sorted(saved.flags.union(*(result.flags for result in results)))
     wanted = dict(label.wanted)
     if unstated := label.tolerances.keys() - wanted.keys():
-        before = _measure(Image(luminance_with_gaps(pixels)), label, unstated)
+        unsaved = from_raster(array_raster(luminance_with_gaps(pixels)), lent=True)
+        before = _measure(unsaved, label, unstated)[0]
         wanted |= {name: before[name] for name in label.tolerances if name in unstated}
     for name, tolerance in label.tolerances.items():
         allowed = tolerance * (abs(wanted[name]) if name in _RELATIVE else 1)
@@ -100,6 +104,8 @@ def save(path: Path, pixels: np.ndarray, label: Label, saving: Saving) -> dict[s
 
 def _clipped_share(pixels: np.ndarray) -> float:
     outside = (pixels < 0) | (pixels > 1)
+    if not outside.any():
+        return 0.0
     return float(np.mean(outside.any(axis=2) if pixels.ndim == 3 else outside))
 
 
@@ -123,23 +129,22 @@ def _for_format(pixels: np.ndarray, file_format: str) -> np.ndarray:
     return pixels
 
 
-def _measure(image: Image, label: Label, names: set[str]) -> dict[str, Any]:
-    """An image that an analysis refuses, such as a constant one, has NaN for its statistics."""
-    summary, flags = image.summary, set(image.flags)
+def _measure(image: Image, label: Label, names: set[str]) -> tuple[dict[str, Any], list[Any]]:
+    """Statistics, and the results behind them. They are NaN where an analysis refuses the image."""
+    summary, results = image.summary, list[Any]()
     measured: dict[str, Any] = dict.fromkeys(("mean", "rms_contrast", "alpha", *_SCALING), math.nan)
     measured["mean"] = summary.mean
     if summary.mean > 0:
         measured["rms_contrast"] = summary.sd / summary.mean
     if "alpha" in names:
         with suppress(InputError):
-            power = spectrum(image, band=label.band)
-            measured["alpha"], flags = power.alpha, flags | power.flags
+            results.append(power := spectrum(image, band=label.band))
+            measured["alpha"] = power.alpha
     if names.intersection(_SCALING):
         with suppress(InputError):
-            scaling = multiscaling(image, variable=label.variable)
+            results.append(scaling := multiscaling(image, variable=label.variable))
             measured |= {name: getattr(scaling, name) for name in _SCALING}
-            flags |= scaling.flags
-    return measured | {"flags": sorted(flags)}
+    return measured, results
 
 
 def _advice(saving: Saving, clipped: float) -> str:

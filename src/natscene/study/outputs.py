@@ -61,14 +61,24 @@ def replacing(path: AnyPath, *, analysable: bool = False) -> Iterator[Path]:
     draft = make_folder(path.parent) / f".natscene-{os.urandom(8).hex()}{path.suffix}"
     try:
         yield draft
-        digest = _digest(draft)
-        if not (path.is_file() and _digest(path) == digest):
-            check_writable([path])
-        # The ledger comes first, so that a kill between the two steps disowns nothing.
-        _record(path, digest, draft.stat().st_size, _IMAGE if analysable else _RESULT)
-        draft.replace(path)
+        move_in(draft, path, analysable=analysable)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def move_in(draft: Path, path: Path, *, analysable: bool = False) -> None:
+    """Make a finished file ``path``, on the same disk, as `replacing` does."""
+    digest = _digest(draft)
+    entry = f"\n{_quoted(path)} {digest} {draft.stat().st_size} {_IMAGE if analysable else _RESULT}"
+    is_taken = os.path.lexists(path)
+    if is_taken and not (path.is_file() and _digest(path) == digest):
+        check_writable([path])
+    # The ledger comes first, so that a kill between the two steps disowns nothing. The line break
+    # leads, so that an entry cut short by a full disk spoils no other.
+    if not (is_taken and entry in _ledger(path.parent)):
+        with (path.parent / LEDGER).open("ab") as ledger:
+            ledger.write(entry.encode())
+    draft.replace(path)
 
 
 def write_file(path: AnyPath, content: str | bytes, *, analysable: bool = False) -> Path:
@@ -121,14 +131,6 @@ def _cell(value: object) -> str:
 
 def _is_own(path: Path) -> bool:
     return path.is_file() and f"\n{_quoted(path)} {_digest(path)} " in _ledger(path.parent)
-
-
-def _record(path: Path, digest: str, size: int, kind: str) -> None:
-    # The line break leads, so that an entry cut short by a full disk spoils no other.
-    entry = f"\n{_quoted(path)} {digest} {size} {kind}"
-    if not (path.exists() and entry in _ledger(path.parent)):
-        with (path.parent / LEDGER).open("a", encoding="ascii") as ledger:
-            ledger.write(entry)
 
 
 def _ledger(folder: AnyPath) -> str:

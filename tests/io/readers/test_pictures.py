@@ -71,6 +71,15 @@ def test_ultra_hdr_is_not_decoded_twice(saved, gamut, matrix):
         assert ref.error(ns.read(path, encoding="linear"), np.asarray(base) @ ref.WEIGHTS) < 1e-6
 
 
+def test_jpeg_markers_may_be_padded_but_not_missing(picture, saved):
+    path = picture("a.jpg", ref.SRGB8)
+    content = path.read_bytes()
+    padded = saved("b.jpg", content[:2] + b"\xff" * 3 + content[2:])
+    assert np.array_equal(ns.read(padded), ns.read(path))
+    with pytest.raises(ns.InputError, match="a marker is missing"):
+        ns.read(saved("c.jpg", content.replace(b"\xff\xc0", b"\xff\xe5", 1)))
+
+
 def test_jpegs_that_would_be_misread_are_refused(picture, saved):
     deep = saved("b.jpg", imagecodecs.jpeg8_encode(ref.codes(ref.GREY, 12), bitspersample=12))
     for path, cause in [(picture("a.jpg", ref.SRGB8, "CMYK"), "CMYK"), (deep, "12-bit")]:

@@ -113,6 +113,8 @@ def test_transparent_keys_and_palettes(saved):
     [
         {"iCCP": iccp(b"junk" * 50)},
         {"iCCP": iccp(ref.icc_profile(np.square, ref.TO_P3)[:300])},
+        {"iCCP": iccp(bytes(1 << 21))},
+        {"iCCP": b"name\0\0not deflated"},
         {"cICP": bytes([1, 9, 0, 1])},
         {"cICP": bytes([1, 1, 0, 0])},
     ],
@@ -149,10 +151,23 @@ def test_damage_is_refused(saved, content, cause):
 def test_bad_rows_under_good_checksums_are_refused(saved, capfd, rows, cause):
     with pytest.raises(ns.InputError, match=cause):
         ns.read(saved("a.png", ref.png(ref.SRGB8, IDAT=zlib.compress(rows))))
-    assert len(capfd.readouterr().err.splitlines()) <= 1  # libpng's, which cannot be turned off.
+    assert capfd.readouterr().err == ""
 
 
-def test_pngsuite_agrees_with_libpng(data):
+def test_what_libpng_remarks_on_is_not_logged(saved, caplog):
+    image = ns.read(saved("a.png", ref.png(ref.SRGB8, interlaced=True, tIME=b"short")))
+    assert ref.error(image, ref.GREY) < 0.01
+    assert caplog.records == []
+
+
+def test_exif_kept_as_text_turns_the_picture(saved):
+    exif = b"Exif\0\0MM\0*" + struct.pack(">IHHHIH6x", 8, 1, 274, 3, 1, 6)
+    text = f"Raw profile type exif\0\nexif\n{len(exif):8}\n{exif.hex()}\n".encode()
+    path = saved("a.png", ref.png(ref.STORED_AS[6](ref.SRGB8), tEXt=text))
+    assert ref.error(ns.read(path), ref.GREY) < 0.01
+
+
+def test_pngsuite_agrees_with_openimageio(data):
     import OpenImageIO
 
     paths = sorted((data / "formats/pngsuite").glob("*.png"))
