@@ -1,7 +1,8 @@
-"""One image's power spectrum. Every job starts from the pixels and ends with α."""
+"""One image's power spectrum. Every job starts from the pixels."""
 
 import contextlib
 import logging
+import operator
 
 import numpy as np
 import scipy.fft
@@ -72,8 +73,24 @@ def pyfai_job(image):
 
 
 def bare_fft(image):
+    """Of the image already padded to lengths that are quick, as ours is."""
+    padded = np.pad(image, [(0, scipy.fft.next_fast_len(n, real=True) - n) for n in image.shape])
     workers = fft_workers(image.shape)
-    return "rfft2", lambda: scipy.fft.rfft2(image, workers=workers)
+    return "rfft2", lambda: scipy.fft.rfft2(padded, workers=workers)
+
+
+def numpy_image(array):
+    """A copy with its mean, SD and range, which also show any NaN or infinity."""
+    kept = array.copy()
+    return kept, kept.mean(), kept.std(), kept.min(), kept.max()
+
+
+@case("Image")
+def held_image(shape):
+    array = noise(shape)
+    return Race(
+        lambda: ns.Image(array), {"NumPy": lambda: numpy_image(array)}, ("copy", array.copy)
+    )
 
 
 @case("spectrum: α, against a NumPy script", shapes=[PHOTOGRAPH], goal=2)
@@ -113,6 +130,32 @@ def cost_of_sectors(shape):
     image = noise(shape)
     rivals = {"spectrum alone": lambda: ns.spectrum(image).alpha}
     return Race(lambda: ns.spectrum(image).oriented(3), rivals)
+
+
+def numpy_contrasts(image):
+    """α, the four contrasts, the mean direction and the whole plane of power."""
+    power, fy, fx = numpy_plane(image)
+    side, mean = min(image.shape), image.mean()
+    ring = np.rint(np.sqrt(fy**2 + fx**2)).astype(np.intp)
+    rings = np.bincount(ring.ravel(), power.ravel()) / np.maximum(np.bincount(ring.ravel()), 1)
+    v, u = np.nonzero((ring >= np.clip(side // 16, 2, 8)) & (ring <= side // 4))
+    cells, y, x = power[v, u], fy[v, 0], fx[u]
+    whitened = cells @ (x * x + y * y)
+    direction = complex(cells @ (x * x - y * y), 2 * cells @ (x * y)) / whitened
+    contrasts = np.sqrt([image.var(), cells.sum(), whitened]) / mean, np.log10(cells).mean()
+    mirror = np.roll(power[::-1, (image.shape[1] - 1) // 2 : 0 : -1], 1, axis=0)
+    return exponent(rings, side), contrasts, direction, np.fft.fftshift(np.hstack([power, mirror]))
+
+
+@case("Spectrum: α, contrasts, anisotropy and power_2d")
+def contrasts(shape):
+    image = noise(shape)
+    read = operator.attrgetter(
+        *("alpha", "rms_contrast", "band_contrast", "whitened_contrast", "mean_log_power"),
+        *("anisotropy", "wavevector_angle", "power_2d"),
+    )
+    rivals = {"NumPy": lambda: numpy_contrasts(image)}
+    return Race(lambda: read(ns.spectrum(image)), rivals, bare_fft(image))
 
 
 def numpy_sectors(image, count=60, points=3):

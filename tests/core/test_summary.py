@@ -27,6 +27,15 @@ def test_missing_pixels_do_not_count():
     assert summary.sd == pytest.approx(np.nanstd(pixels), rel=1e-12)
 
 
+@pytest.mark.parametrize("place", [(0, 0), (0, 1), (60, 5), (89, 89)])
+def test_one_missing_pixel_is_found_anywhere(place):
+    pixels = np.random.default_rng(2).random((90, 90))
+    pixels[place] = np.nan
+    found = summarise(pixels)
+    assert (found.count, found.low, found.high) == (8099, np.nanmin(pixels), np.nanmax(pixels))
+    assert found.mean == pytest.approx(np.nanmean(pixels), rel=1e-12)
+
+
 def test_extremes_of_either_sign_and_infinities():
     pixels = -np.random.default_rng(3).random((90, 90))
     assert (summarise(pixels).low, summarise(pixels).high) == (pixels.min(), pixels.max())

@@ -85,6 +85,10 @@ def test_exact_images_are_neither_rounded_nor_saturated(exact):
     assert image.saturated_fraction == 0
 
 
+def test_a_grating_whose_levels_differ_by_a_last_bit_has_no_step():
+    assert ns.Image(1 + np.sin(Y[:64, :64] * np.pi / 4)).rounding_variance == 0
+
+
 def test_whole_numbers_on_two_levels_have_the_step_one():
     edge = np.where(X < 150, 0, 200).astype("u1")
     assert ns.Image(edge).rounding_variance == pytest.approx(1 / 12 / 100**2)

@@ -12,6 +12,7 @@ import natscene as ns
 from natscene.spectral.estimate import measure_plane
 from natscene.spectral.grid import Grid
 from natscene.spectral.rings import ring_numbers
+from natscene.spectral.unfolding import unfold
 from tests.reference.fields import gaussian_field
 from tests.reference.spectra import grating, slow_spectrum, window_2d
 
@@ -59,7 +60,23 @@ def test_matches_the_definitions(shape, spacing, window, weighting):
 def test_ring_numbers_match_the_definition():
     grid = Grid.of((45, 64), (1.5, 1.0), pad=False)
     slow = slow_spectrum(np.random.default_rng(0).random(grid.shape), spacing=grid.spacing)
-    assert_array_equal(grid.unfold(ring_numbers(grid)), np.fft.fftshift(slow.ring))
+    assert_array_equal(unfold(ring_numbers(grid), grid), np.fft.fftshift(slow.ring))
+
+
+@pytest.mark.parametrize("shape", [(33, 47), (34, 47), (33, 48), (301, 1000)])
+def test_unfolding_gives_the_whole_transform(shape):
+    pixels = np.random.default_rng(0).random(shape)
+    whole = unfold(np.abs(np.fft.rfft2(pixels)).T, Grid.of(shape, (1.0, 1.0), pad=False), 2.0)
+    assert_allclose(whole, 2 * np.abs(np.fft.fftshift(np.fft.fft2(pixels))))
+
+
+def test_a_strip_may_hold_nothing_but_padding():
+    pixels = np.random.default_rng(0).random((201, 3200))  # Strips of 16 rows.
+    w = window_2d(pixels.shape, "hann")
+    found = ns.spectrum(pixels).power_2d
+    assert len(found) > 16 * -(-len(pixels) // 16)
+    transform = np.fft.fft2(w * (pixels - np.average(pixels, weights=w)), found.shape)
+    assert_allclose(found, np.fft.fftshift(np.abs(transform) ** 2) / (w * w).sum(), atol=1e-12)
 
 
 def test_strips_match_the_definitions(large):

@@ -76,23 +76,37 @@ def _scan(
     """The count, two sums about ``centre``, the extremes, and how many values equal the highest."""
     count, first, second, low, high, at_high = 0, 0.0, 0.0, np.inf, -np.inf, 0
     for start in range(0, values.size, _CHUNK):
-        chunk, least, most = values[start : start + _CHUNK], _INFINITE_BITS, ~_INFINITE_BITS
-        for index in range(chunk.size):
-            value = np.float64(chunk[index])
-            valid, rank = value == value, _flipped(np.float64(value).view(np.int64))
-            deviation = (value - centre) * gain if valid else 0.0
-            count += valid
-            first += deviation
-            second += deviation * deviation
-            least = min(least, rank if valid else _INFINITE_BITS)
-            most = max(most, rank if valid else ~_INFINITE_BITS)
-        low = min(low, np.int64(_flipped(least)).view(np.float64))
-        top = np.int64(_flipped(most)).view(np.float64)
+        chunk = values[start : start + _CHUNK]
+        is_whole = count == start  # Until a NaN turns up, none is looked for.
+        if is_whole:
+            sums = _scan_chunk(chunk, centre, gain, False)
+        if not is_whole or math.isnan(sums[1]):
+            sums = _scan_chunk(chunk, centre, gain, True)
+        count, first, second = count + sums[0], first + sums[1], second + sums[2]
+        low = min(low, np.int64(_flipped(sums[3])).view(np.float64))
+        top = np.int64(_flipped(sums[4])).view(np.float64)
         if top > high:
             high, at_high = top, 0
         for index in range(chunk.size if top == high else 0):
             at_high += chunk[index] == high
     return count, first, second, low, high, at_high
+
+
+@inlined
+def _scan_chunk(
+    chunk: np.ndarray, centre: float, gain: float, skips_nan: bool
+) -> tuple[int, float, float, np.int64, np.int64]:
+    count, first, second, least, most = 0, 0.0, 0.0, _INFINITE_BITS, ~_INFINITE_BITS
+    for index in range(chunk.size):
+        value = np.float64(chunk[index])
+        valid, rank = (value == value) | (not skips_nan), _flipped(np.float64(value).view(np.int64))
+        deviation = (value - centre) * gain if valid else 0.0
+        count += valid
+        first += deviation
+        second += deviation * deviation
+        least = min(least, rank if valid else _INFINITE_BITS)
+        most = max(most, rank if valid else ~_INFINITE_BITS)
+    return count, first, second, least, most
 
 
 @inlined

@@ -16,6 +16,7 @@ from natscene.core.results import Result
 from natscene.spectral.grid import Grid
 from natscene.spectral.members import nothing_usable
 from natscene.spectral.point_spread import PointSpread
+from natscene.spectral.unfolding import unfold
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -81,7 +82,7 @@ class PointCalibration(Result):
         grid = Grid.of(shape, self.spacing, pad=False)
         rows = np.einsum("vy,yx->vx", self._waves(-grid.fy, 0), self._autocorrelation)
         plane = np.einsum("ux,vx->uv", self._waves(grid.fx, 1), rows).real
-        return grid.unfold(np.maximum(plane, self.floor))
+        return unfold(np.maximum(plane, self.floor), grid)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Γ against frequency."""

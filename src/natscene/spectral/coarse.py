@@ -4,13 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from natscene.core.kernels import kernel
+from natscene.core.kernels import bare_kernel
 from natscene.spectral.cache import geometry_cache
 from natscene.spectral.grid import Grid
 
 _CELLS = 64  # To a cycle per pixel.
-_ROWS = np.arange(-_CELLS // 2, _CELLS // 2 + 1) % _CELLS
-_MIRRORED = -np.arange(_CELLS)
 
 
 @dataclass(frozen=True)
@@ -29,12 +27,11 @@ def coarse_log_means(plane: np.ndarray, grid: Grid) -> np.ndarray:
     Rows run from ``fy`` = +½ down to −½ and columns from ``fx`` = 0 to ½.
     """
     bins = _bins_of(grid)
-    sums = np.zeros(bins.counts.shape)
-    scratch = np.zeros(plane.shape[1])
+    sums, scratch = np.zeros((_CELLS // 2 + 1, _CELLS)), np.zeros(plane.shape[1])
     _add_cells(np.ascontiguousarray(plane), bins.of_u, bins.of_v, bins.multiplicity, scratch, sums)
     sums[0, 0] -= plane[0, 0]
-    means = (_close_rims(sums) / bins.counts).T[_ROWS]
-    return np.log10(np.where(means > 0, means, np.nan))
+    means = _picture(sums) / bins.counts
+    return np.log10(means, out=means)
 
 
 @geometry_cache
@@ -46,18 +43,26 @@ def _bins_of(grid: Grid) -> _Bins:
         np.bincount(of_u, multiplicity, _CELLS // 2 + 1), np.bincount(of_v, minlength=_CELLS)
     )
     counts[0, 0] -= 1  # Zero frequency is left out.
-    counts = _close_rims(counts)
-    return _Bins(of_u, of_v, multiplicity, np.where(counts > 0, counts, np.nan))
+    return _Bins(of_u, of_v, multiplicity, _picture(counts))
 
 
-def _close_rims(sums: np.ndarray) -> np.ndarray:
-    """The first and last coarse columns straddle the half plane's rim: add their mirror halves."""
-    rims = sums[:: _CELLS // 2]
-    rims += rims[:, _MIRRORED]
-    return sums
+def _picture(sums: np.ndarray) -> np.ndarray:
+    picture = np.empty((_CELLS + 1, _CELLS // 2 + 1))
+    _lay_out(sums, picture)
+    return picture
 
 
-@kernel
+@bare_kernel
+def _lay_out(sums: np.ndarray, picture: np.ndarray) -> None:
+    """The first and last coarse columns straddle the half plane's rim, so gain their mirrors."""
+    for row in range(_CELLS + 1):
+        v = (row + _CELLS // 2) % _CELLS
+        for u in range(_CELLS // 2 + 1):
+            total = sums[u, v] + (sums[u, -v] if u == 0 or u == _CELLS // 2 else 0.0)
+            picture[row, u] = total if total > 0 else np.nan
+
+
+@bare_kernel
 def _add_cells(
     plane: np.ndarray,
     of_u: np.ndarray,

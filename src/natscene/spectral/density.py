@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 import scipy.fft
@@ -57,15 +56,14 @@ def measure_density(
     its spectrum then turns out to span too wide a range for that. With ``only``, every image
     starts in float32, and the columns of the plane beyond that band are left at 0.
     """
-    plan, summary = _plan(grid, window), image.summary
+    plan, summary = _plan(grid, window, only), image.summary
     trend = _fit_trend(image, plan, detrend)
     is_large = image.pixels.size > _SINGLE_PRECISION_PIXELS
     is_single = only is not None or (is_large and exact_float(image.pixels.dtype) == np.float32)
-    columns = grid.plane_shape[0] if only is None else _columns_within(grid, only.last + 1)
     for dtype in (np.float32, np.float64) if is_single else (np.float64,):
-        row_spectra = _transform_rows(image, grid, plan, trend, columns, dtype)
+        row_spectra = _transform_rows(image, grid, plan, trend, dtype)
         plane = (np.empty if only is None else np.zeros)(grid.plane_shape, dtype)
-        faint_cells = _transform_columns(row_spectra, plane)
+        faint_cells = _transform_columns(row_spectra, plan, plane)
         if faint_cells <= 1 + _FAINT_SHARE * row_spectra.size:  # Zero frequency is always faint.
             break
     jumps = None if window == "hann" else _rim_jumps(image, plan, trend)
@@ -120,8 +118,10 @@ class _Plan:
 
     y: np.ndarray
     x: np.ndarray
-    pieces: list[slice]
-    """Strips of the padded rows."""
+    columns: int
+    """How many of the plane's are wanted."""
+    row_strips: list[slice]
+    column_strips: list[slice]
 
 
 _Trend = tuple[float, float, float]
@@ -129,9 +129,16 @@ _Trend = tuple[float, float, float]
 
 
 @geometry_cache
-def _plan(grid: Grid, window: Window) -> _Plan:
+def _plan(grid: Grid, window: Window, only: Band | None) -> _Plan:
     y, x = (_axis_window(window, length) for length in grid.shape)
-    return _Plan(y, x, strips(grid.padded[0], _strip_length(grid.padded[1])))
+    columns = grid.plane_shape[0] if only is None else int((grid.cycles(1) < only.last + 1).sum())
+    height, width = grid.padded
+    return _Plan(y, x, columns, _strips_of(height, width), _strips_of(columns, height))
+
+
+def _strips_of(lines: int, length: int) -> list[slice]:
+    """Each is a multiple of 16 lines, because the FFT takes several at a time."""
+    return strips(lines, 16 * max(1, _STRIP_PIXELS // (16 * length)))
 
 
 def _axis_window(window: Window, length: int) -> np.ndarray:
@@ -141,16 +148,12 @@ def _axis_window(window: Window, length: int) -> np.ndarray:
     return np.array([unit_energy, for_mean, slope_coefficients(position, for_mean), position])
 
 
-@lru_cache(maxsize=256)
-def _columns_within(grid: Grid, cycles: int) -> int:
-    return int((grid.cycles(1) < cycles).sum())
-
-
 def _fit_trend(image: Image, plan: _Plan, detrend: bool) -> _Trend:
     """Least squares under the window, whose symmetry makes the three terms independent."""
     mean = image.summary.mean
     parts = map_threads(
-        lambda rows: _weigh_rows(image.rows(rows), rows.start, mean, plan.y, plan.x), plan.pieces
+        lambda rows: _weigh_rows(image.rows(rows), rows.start, mean, plan.y, plan.x),
+        plan.row_strips,
     )
     offset = down = across = 0.0
     for part in parts:
@@ -166,7 +169,7 @@ def _rim_jumps(image: Image, plan: _Plan, trend: _Trend) -> Jumps:
 
 
 def _transform_rows(
-    image: Image, grid: Grid, plan: _Plan, trend: _Trend, columns: int, dtype: type
+    image: Image, grid: Grid, plan: _Plan, trend: _Trend, dtype: type
 ) -> np.ndarray:
     """The spectrum of each windowed row, a strip at a time while it is in cache."""
     mean, gain = image.summary.mean, 1 / image.summary.sd
@@ -174,29 +177,23 @@ def _transform_rows(
     def transform(rows: slice) -> np.ndarray:
         windowed = np.empty((rows.stop - rows.start, grid.padded[1]), dtype)
         _window_rows(image.rows(rows), rows.start, mean, gain, *trend, plan.y, plan.x, windowed)
-        return scipy.fft.rfft(windowed, workers=1)[:, :columns]
+        return scipy.fft.rfft(windowed, workers=1)[:, : plan.columns]
 
-    if len(plan.pieces) == 1:
-        return transform(plan.pieces[0])
-    spectra = np.empty((grid.padded[0], columns), np.result_type(dtype, np.complex64))
-    map_threads(lambda rows: np.copyto(spectra[rows], transform(rows)), plan.pieces)
+    if len(plan.row_strips) == 1:
+        return transform(plan.row_strips[0])
+    spectra = np.empty((grid.padded[0], plan.columns), np.result_type(dtype, np.complex64))
+    map_threads(lambda rows: np.copyto(spectra[rows], transform(rows)), plan.row_strips)
     return spectra
 
 
-def _transform_columns(row_spectra: np.ndarray, plane: np.ndarray) -> int:
+def _transform_columns(row_spectra: np.ndarray, plan: _Plan, plane: np.ndarray) -> int:
     """Fill the plane with power, and count its faint cells. The FFT's own copy transposes."""
-    height, count = row_spectra.shape
 
     def transform(columns: slice) -> int:
         spectra = scipy.fft.fft(row_spectra.T[columns], workers=1)
         return _square_moduli(spectra.ravel(), plane[columns].ravel())
 
-    return sum(map_threads(transform, strips(count, _strip_length(height))))
-
-
-def _strip_length(line_length: int) -> int:
-    """Lines in a strip: a multiple of 16, because the FFT takes several lines at a time."""
-    return 16 * max(1, _STRIP_PIXELS // (16 * line_length))
+    return sum(map_threads(transform, plan.column_strips))
 
 
 @bare_kernel

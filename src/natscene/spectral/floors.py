@@ -21,12 +21,10 @@ _LOG_FREQUENCY, _POWER, _PRECISION = range(3)
 
 def reaches_noise_floor(rings: RingFit, rounding: float) -> bool:
     """Whether rounding of that density, or a plateau in the outer rings, bends the slope."""
-    geometry, outer = rings_of(rings.grid), slice(rings.band.first - 1, None)
-    counts = (geometry.counts / rings.variance_factor)[outer]
+    outer = slice(rings.band.first - 1, None)
+    frequency, counts = rings_of(rings.grid).frequency[outer], rings.effective_counts[outer]
     bins, variance = np.empty((len(counts), 3)), cell_variance(rings.grid, rings.window)
-    used, faintest = _bin_rings(
-        geometry.frequency[outer], rings.recorded_power[outer], counts, variance, bins
-    )
+    used, faintest = _bin_rings(frequency, rings.recorded_power[outer], counts, variance, bins)
     if not rings.may_be_spoilt_by(max(rounding, faintest)):  # A plateau lies below every bin.
         return False
     if rings.is_spoilt_by(rounding):

@@ -56,7 +56,7 @@ class Grid(NamedTuple):
 
     @property
     def frequency_x(self) -> np.ndarray:
-        """The frequency of each column of a whole spectrum, as `unfold` lays it out."""
+        """The frequency of each column of a whole spectrum, with zero frequency at the centre."""
         return np.fft.fftshift(np.fft.fftfreq(self.padded[1], self.spacing[1]))
 
     @property
@@ -83,17 +83,8 @@ class Grid(NamedTuple):
         """``|f|`` of every cell of a plane, in cycles per unit."""
         return np.hypot(self.fx[:, None], self.fy)
 
-    def unfold(self, plane: np.ndarray) -> np.ndarray:
-        """The whole spectrum as displayed, zero frequency at the centre: ``fftshift(fft2)``."""
-        height, width = self.padded
-        rows, centre = np.fft.fftshift(np.arange(height)), width // 2
-        whole = np.empty(self.padded, plane.dtype)
-        whole[:, centre:] = plane[: width - centre, rows].T
-        whole[:, :centre] = plane[centre:0:-1, -rows].T
-        return whole
-
     def fold(self, whole: np.ndarray) -> np.ndarray:
-        """The plane of a whole spectrum: the inverse of `unfold`."""
+        """The plane of a whole spectrum that has zero frequency at the centre."""
         return np.fft.ifftshift(whole)[:, : self.plane_shape[0]].T
 
     @property

@@ -16,6 +16,7 @@ from natscene.spectral.orientation import Oriented
 from natscene.spectral.rings import rings_of
 from natscene.spectral.sectors import sector_count
 from natscene.spectral.statistics import PlaneStatistics
+from natscene.spectral.unfolding import unfold
 from natscene.spectral.windows import Window
 
 if TYPE_CHECKING:
@@ -100,8 +101,7 @@ class Spectrum(Result):
     @lazy
     def power_2d(self) -> np.ndarray:
         """``P`` over the whole plane as displayed, with zero frequency at the centre."""
-        whole = self.statistics.grid.unfold(self.statistics.density.plane)
-        return np.multiply(whole, self._level, dtype=np.float64)
+        return unfold(self.statistics.density.plane, self.statistics.grid, self._level)
 
     @property
     def frequency_x(self) -> np.ndarray:

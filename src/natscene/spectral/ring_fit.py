@@ -92,8 +92,13 @@ class RingFit:
         return PowerLaw(self.alpha, intercept / math.log(10), self._rmse / math.log(10))
 
     @lazy
+    def effective_counts(self) -> np.ndarray:
+        """The cells that would give each ring its variance in a complete image."""
+        return rings_of(self.grid).counts / self.variance_factor
+
+    @lazy
     def errors(self) -> RingErrors:
-        return ring_errors(self.grid, self.window, self._effective_counts)
+        return ring_errors(self.grid, self.window, self.effective_counts[self.band.rings])
 
     @lazy
     def interval(self) -> tuple[float, float]:
@@ -105,7 +110,8 @@ class RingFit:
         errors = self.errors
         excess = errors.excess(self.design.weights, self._rmse**2)
         if self.weighting == "coordinate":
-            errors = ring_errors(self.grid, self.window, self._effective_counts, of_cell_logs=True)
+            counts = self.effective_counts[self.band.rings]
+            errors = ring_errors(self.grid, self.window, counts, of_cell_logs=True)
         reach = _SIGMAS_95 * excess * errors.of_sum(self.design.slope_coefficients)
         lowered = 0.0 if self.jumps is None else self._spoiling(self.leaked)[0]
         return reach + max(-lowered, 0.0), reach + max(lowered, 0.0)
@@ -136,10 +142,6 @@ class RingFit:
     def _spoiling(self, foreign: float | np.ndarray) -> tuple[float, float, bool]:
         shares = foreign / np.maximum(self._recorded, self.resolution)
         return _pull_of(shares, self.design.slope_coefficients)
-
-    @property
-    def _effective_counts(self) -> np.ndarray:
-        return (rings_of(self.grid).counts / self.variance_factor)[self.band.rings]
 
 
 @bare_kernel

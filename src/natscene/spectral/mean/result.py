@@ -11,6 +11,7 @@ from natscene.core.errors import InputError
 from natscene.spectral.fits import Weighting, fit_power_law
 from natscene.spectral.members import SET_SETTINGS, Layout, SetResult
 from natscene.spectral.rings import rings_of
+from natscene.spectral.unfolding import unfold
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -96,7 +97,9 @@ class MeanSpectrum(SetResult):
     @cached_property
     def plane(self) -> Average:
         """Of each frequency cell, laid out as `Spectrum.power_2d`."""
-        return Average(*map(self._layout.grid.unfold, vars(self._half_plane).values()))
+        return Average(
+            *(unfold(half, self._layout.grid) for half in vars(self._half_plane).values())
+        )
 
     @property
     def power_2d(self) -> np.ndarray:
