@@ -7,6 +7,14 @@ from benchmarks.careful_moments import SCALES, careful_beta, careful_moments
 from benchmarks.careful_spectrum import fft_workers, numpy_alpha
 from benchmarks.careful_synth import careful_cascade
 
+# The tolerances in α, β, τ₂ and D∞.
+INTERMITTENT = 0.05, 0.03, np.inf, 0.15
+LIKE = 0.05, 0.05, 0.03, np.inf
+
+
+def with_dimension(alpha, beta, tau2):
+    return np.array([alpha, beta, tau2, 2 + tau2 / (1 - beta) ** 2])
+
 
 def numpy_statistics(image):
     """α, β and τ₂."""
@@ -15,10 +23,11 @@ def numpy_statistics(image):
     return np.array([numpy_alpha(image), careful_beta(table), tau2])
 
 
-def cascade_search(shape, wanted, rng=0, *, cascade=careful_cascade, rounds=8):
+def cascade_search(shape, wanted, rng=0, *, tolerances=LIKE, cascade=careful_cascade, rounds=8):
     """Filter a cascade times white noise, and move its parameters by their errors.
 
-    It stops at the widest tolerances, or gives up after ``rounds``, so it does no more than ours.
+    It stops as soon as it is within the ``tolerances`` that ours promises, or gives up after
+    ``rounds``, so it does no more than ours.
     """
     white = np.random.default_rng(rng).standard_normal(shape)
     frequency = np.hypot(np.fft.fftfreq(shape[0])[:, None], np.fft.rfftfreq(shape[1]))
@@ -31,8 +40,8 @@ def cascade_search(shape, wanted, rng=0, *, cascade=careful_cascade, rounds=8):
         waves = scipy.fft.rfft2(white * np.sqrt(energy), workers=workers)
         waves *= frequency ** (-asked[0] / 2)
         image = scipy.fft.irfft2(waves, shape, workers=workers)
-        errors = numpy_statistics(image) - wanted
-        if (np.abs(errors) < [0.05, 0.05, 0.03]).all():
+        measured = numpy_statistics(image)
+        if (np.abs(with_dimension(*measured) - with_dimension(*wanted)) < tolerances).all():
             break
-        asked -= errors
+        asked -= measured - wanted
     return image

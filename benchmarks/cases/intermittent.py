@@ -7,7 +7,7 @@ import numpy as np
 import scipy.fft
 
 import natscene as ns
-from benchmarks.careful_intermittent import cascade_search, numpy_statistics
+from benchmarks.careful_intermittent import INTERMITTENT, cascade_search, numpy_statistics
 from benchmarks.careful_moments import multiplications
 from benchmarks.careful_spectrum import fft_workers
 from benchmarks.harness import Race, case
@@ -50,7 +50,7 @@ def intermittent(shape):
 
     def rival(seed):
         alpha, beta = TARGETS[seed]
-        return search(shape, [alpha, beta, -((1 - beta) ** 2)], seed)
+        return search(shape, [alpha, beta, -((1 - beta) ** 2)], seed, tolerances=INTERMITTENT)
 
     return race(shape, ours, rival)
 

@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage, stats
 
 import natscene as ns
 from natscene.multiscale.intervals import bootstrap_intervals, jackknife_intervals
+from natscene.multiscale.moments import block_sums
+from natscene.multiscale.variables import fields_of
 
 
 def test_one_image_s_intervals_cover_the_mean_and_are_not_idle():
@@ -44,3 +47,19 @@ def test_structure_in_one_block_gives_no_interval():
     assert np.isfinite(result.beta)
     assert np.isnan([result.beta_ci, result.tau2_ci, result.d_inf_ci]).all()
     assert "no_interval" in result.flags
+
+
+def test_each_block_that_has_windows_is_left_out_in_turn():
+    pixels, orders = np.random.default_rng(0).random((64, 64)), np.array([2.0, 7.0])
+    pixels[:32, 32:] = np.nan
+    blocks = block_sums(pixels, fields_of("both"), np.array([5]), orders, gain=1.0, gaps=True)
+    expected = []
+    for top, left in [(0, 0), (32, 0), (32, 32)]:
+        moments = []
+        for axis in (0, 1):
+            means = sliding_window_view(np.diff(pixels, axis=axis) ** 2, 5, axis).mean(axis=-1)
+            means[top : top + 32, left : left + 32] = np.nan
+            moments.append(np.nanmean(means[..., None] ** orders, axis=(0, 1)))
+        expected.append(np.log(np.mean(moments, axis=0)))
+    found = blocks.tables(blocks.counts, jackknife=True)[3:, 0]
+    np.testing.assert_allclose(found, expected, rtol=1e-12)

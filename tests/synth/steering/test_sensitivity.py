@@ -2,11 +2,14 @@ import numpy as np
 import pytest
 
 import natscene as ns
-from natscene.synth.steering.sensitivity import ORDERS, SCALES, alpha_gradient, tau_gradients
+from natscene.synth.steering.alpha import alpha_gradient
+from natscene.synth.steering.canvases import to_waves
+from natscene.synth.steering.planes import plane_of
+from natscene.synth.steering.sensitivity import ORDERS, SCALES, tau_gradients
 from tests.reference.fields import gaussian_field
 from tests.reference.moments import log_moments
 
-PIXELS = gaussian_field((48, 80), 2, 0).astype(np.float32)
+PIXELS = gaussian_field((48, 84), 2, 0).astype(np.float32)
 TABLE = log_moments(PIXELS, "both", SCALES, ORDERS)
 
 
@@ -40,4 +43,6 @@ def test_four_scales_stand_in_for_all_eighteen():
 def test_gradient_of_alpha_equals_finite_differences():
     direction = gaussian_field(PIXELS.shape, 2, 1) - 1
     true = derivative(lambda pixels: ns.spectrum(pixels).alpha, direction, step=1e-2)
-    assert (alpha_gradient(PIXELS) * direction).sum() == pytest.approx(true, rel=0.02)
+    waves = alpha_gradient(to_waves(PIXELS), plane_of(PIXELS.shape))
+    gradient = np.fft.irfft2(waves, PIXELS.shape, norm="ortho")
+    assert (gradient * direction).sum() == pytest.approx(true, rel=0.02)

@@ -8,8 +8,8 @@ import numpy as np
 from natscene.core.summary import summarise
 from natscene.spectral.fourier import to_coefficients, to_pixels
 from natscene.synth.levels import Reach
+from natscene.synth.steering.alpha import alpha_gradient
 from natscene.synth.steering.planes import plane_of, weigh
-from natscene.synth.steering.sensitivity import alpha_gradient
 from natscene.synth.steering.tone import rectify
 
 _PEAK = 5.0
@@ -73,7 +73,7 @@ class Canvas(ABC):
 
     def alpha_direction(self, pixels: np.ndarray) -> np.ndarray:
         """The gradient of the measured α, likewise."""
-        return self.direction(alpha_gradient(pixels))
+        return self.direction(self.to_pixels(alpha_gradient(to_waves(pixels), self._plane)))
 
     def to_pixels(self, waves: np.ndarray) -> np.ndarray:
         return to_pixels(waves.copy(), self.shape[1], norm="ortho")
@@ -111,7 +111,9 @@ class PowerLawCanvas(Canvas):
 
     def alpha_direction(self, pixels: np.ndarray) -> np.ndarray:
         """Less the part that only changes the power of rings, which `render` would undo."""
-        direction, normal, plane = super().alpha_direction(pixels), self.waves.copy(), self._plane
+        plane, normal = self._plane, self.waves.copy()
+        direction = alpha_gradient(self.waves, plane)  # The image is the field.
+        weigh(direction, self.freedom)
         weigh(normal, self.freedom)
         along, power = plane.ring_products(direction, normal), plane.ring_products(normal, normal)
         plane.scale_rings(normal, along, power)

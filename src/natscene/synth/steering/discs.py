@@ -12,7 +12,7 @@ import numpy as np
 from natscene.core.kernels import bare_kernel
 from natscene.core.threads import strips
 
-_DISCS_AT_ONCE = 1 << 16
+_DISCS_AT_ONCE = 1 << 12
 _SMALLEST_RADIUS = 1.0
 _LARGEST_RADIUS = 32.0
 """Enough to span the measured scales. Larger discs would leave the texture to a few patches."""
@@ -41,8 +41,12 @@ def count_discs(shape: tuple[int, int], rate: float, rng: np.random.Generator) -
     low, high = min(_LARGEST_RADIUS, min(shape) / 4) ** -2, _SMALLEST_RADIUS**-2
     number = round(rate * math.prod(shape) * (high - low) / (2 * math.pi))
     changes = np.zeros((shape[0], shape[1] + 1), np.int16)
+    ends = np.empty(
+        (min(number, _DISCS_AT_ONCE) * (2 * math.ceil(_LARGEST_RADIUS) + 1), 2), np.uintp
+    )
     for batch in strips(number, _DISCS_AT_ONCE):
-        _mark_chords(rng.random((batch.stop - batch.start, 3)), low, high, changes)
+        uniforms = rng.random((batch.stop - batch.start, 3))
+        _mark_chords(uniforms, low, high, *shape, ends, changes.ravel())
     return np.cumsum(changes[:, :-1], axis=1, dtype=np.int16)
 
 
@@ -56,20 +60,28 @@ def _look_up(
 
 
 @bare_kernel
-def _mark_chords(uniforms: np.ndarray, low: float, high: float, changes: np.ndarray) -> None:
-    """Add 1 where each disc begins on each row, and −1 after it ends."""
-    height, width = changes.shape[0], changes.shape[1] - 1
+def _mark_chords(
+    uniforms: np.ndarray, low: float, high: float, height: int, width: int, ends: np.ndarray,
+    changes: np.ndarray,
+) -> None:  # fmt: skip
+    """Add 1 where each disc begins on each row, and −1 after it ends.
+
+    The ``ends`` are listed first: a loop with no branches waits for many cache misses at once.
+    """
+    chords = 0
     for disc in range(len(uniforms)):
         y, x = uniforms[disc, 0] * height, uniforms[disc, 1] * width
         radius = 1 / math.sqrt(low + uniforms[disc, 2] * (high - low))
         for row in range(math.ceil(y - radius), math.floor(y + radius) + 1):
             half = math.sqrt(max(radius * radius - (row - y) ** 2, 0.0))
             first, stop = math.ceil(x - half), math.floor(x + half) + 1
-            line = row - height if row >= height else row  # A negative index wraps by itself.
+            line = (row - height if row >= height else row + height * (row < 0)) * (width + 1)
             if first < 0:
                 first, stop = first + width, stop + width
             if stop > width:
-                changes[line, 0] += 1
+                changes[line] += 1
                 stop -= width
-            changes[line, first] += 1
-            changes[line, stop] -= 1
+            ends[chords, 0], ends[chords, 1], chords = line + first, line + stop, chords + 1
+    for chord in range(chords):
+        changes[ends[chord, 0]] += 1
+        changes[ends[chord, 1]] -= 1

@@ -8,7 +8,7 @@ import numpy as np
 
 from natscene.image import as_image
 from natscene.multiscale.estimate import multiscaling
-from natscene.spectral.estimate import spectrum
+from natscene.spectral.estimate import measure_plane
 from natscene.synth.steering.canvases import Canvas
 from natscene.synth.steering.discs import cascade_noise
 from natscene.synth.steering.newton import is_polished, take_step
@@ -69,7 +69,7 @@ class Search:
         pixels = canvas.render()
         image = as_image(pixels)
         scaling = multiscaling(image)
-        measured = Statistics.with_scaling(spectrum(image).alpha, scaling)
+        measured = Statistics.with_scaling(measure_plane(image, band_only=True).alpha, scaling)
         error = measured.miss(self.wanted, self.tolerances)
         return Draft(pixels, scaling, measured, error, canvas.flaw)
 

@@ -1,4 +1,4 @@
-"""How the measured exponents change with each pixel."""
+"""How the measured τ_p change with each pixel."""
 
 import math
 
@@ -7,12 +7,7 @@ import numpy as np
 from natscene.core.kernels import bare_kernel, inlined
 from natscene.core.summary import for_kernel
 from natscene.core.threads import map_threads, strips
-from natscene.spectral.bands import choose_band
 from natscene.spectral.fits import slope_coefficients
-from natscene.spectral.fourier import to_coefficients, to_pixels
-from natscene.spectral.ring_fit import line_design
-from natscene.spectral.windows import taper
-from natscene.synth.steering.planes import plane_of
 
 ORDERS = np.arange(1, 8)
 SCALES = np.array([8, 11, 17, 24])
@@ -47,21 +42,6 @@ def tau_gradients(
     if with_summit:  # M₁₄ is homogeneous of degree 28 in the pixels: Euler's theorem gives it.
         gradients[-1] *= 28 / (gradients[-1] * pixels).sum()
     return gradients
-
-
-def alpha_gradient(pixels: np.ndarray) -> np.ndarray:
-    """The gradient of the default α, leaving out the small part that the weighted mean adds."""
-    (height, width), plane = pixels.shape, plane_of(pixels.shape)
-    band = choose_band(plane.grid)
-    window = taper("hann", height).astype(np.float32)[:, None] * taper("hann", width).astype("f4")
-    # A Hann window averages ½ along each axis.
-    windowed = pixels - 4 * np.einsum("yx,yx->y", window, pixels).sum() / pixels.size
-    windowed *= window
-    transform, gain = to_coefficients(windowed), np.zeros(plane.rings)
-    gain[band.first : band.last + 1] = line_design(plane.grid, band, "octave").slope_coefficients
-    plane.scale_rings(transform, -2 * gain, plane.ring_products(transform, transform))
-    window *= to_pixels(transform, width)
-    return window
 
 
 def _add_lines(
@@ -125,22 +105,25 @@ def _pull_back(
     ones, eights, v8, v11, v17, v24 = work[0], work[1], work[2], work[3], work[4], work[5]
     size, eight, margin = lines.size, 8 * lanes, _MARGIN * lanes
     for index in range(4):
-        values, windows = work[2 + index], size - SCALES[index] * lanes
-        c0, c1, c2, c3, c4, c5, c6, c13 = terms[index]
-        gain, own = gains[index], values[margin:]
         for at in range(margin):
-            values[at] = values[np.uintp(margin + windows + at)] = 0
-        for at in range(windows):
-            e = eights[at]
-            if index == 1:
-                e += _at(ones, at + eight) + _at(ones, at + 9 * lanes) + _at(ones, at + 10 * lanes)
-            if index == 2:
-                e += _at(eights, at + eight) + _at(ones, at + 2 * eight)
-            if index == 3:
-                e += _at(eights, at + eight) + _at(eights, at + 2 * eight)
-            e *= gain
-            top = c6 + c13 * e * (e * e * e) * (e * e * e) if c13 else c6
-            own[at] = c0 + e * (c1 + e * (c2 + e * (c3 + e * (c4 + e * (c5 + e * top)))))
+            work[2 + index, at] = work[2 + index, margin + size - SCALES[index] * lanes + at] = 0
+    c, c13, gain = _coefficients(terms[0]), terms[0, -1], gains[0]
+    for at in range(size - eight):
+        e = eights[at] * gain
+        sixth = (e * e * e) * (e * e * e) if c13 else e
+        v8[np.uintp(margin + at)] = c13 * e * sixth * sixth if c13 else _polynomial(c, e)
+    c, gain = _coefficients(terms[1]), gains[1]
+    for at in range(size - 11 * lanes):
+        e = _at(ones, at + eight) + _at(ones, at + 9 * lanes) + _at(ones, at + 10 * lanes)
+        v11[np.uintp(margin + at)] = _polynomial(c, (eights[at] + e) * gain)
+    c, gain = _coefficients(terms[2]), gains[2]
+    for at in range(size - 17 * lanes):
+        e = eights[at] + _at(eights, at + eight) + _at(ones, at + 2 * eight)
+        v17[np.uintp(margin + at)] = _polynomial(c, e * gain)
+    c, gain = _coefficients(terms[3]), gains[3]
+    for at in range(size - 3 * eight):
+        e = eights[at] + _at(eights, at + eight) + _at(eights, at + 2 * eight)
+        v24[np.uintp(margin + at)] = _polynomial(c, e * gain)
     for offset in range(size - eight):
         at = margin + offset
         once = _at(v11, at) + _at(v17, at) + _at(v24, at)
@@ -154,6 +137,17 @@ def _pull_back(
         changes[np.uintp(offset + lanes)] = (total + _at(v17, at - 2 * eight)) * difference
     for at in range(lanes):
         changes[at] = changes[size + at] = 0
+
+
+@inlined
+def _coefficients(terms: np.ndarray) -> tuple[float, ...]:
+    """A tuple stays in registers."""
+    return terms[0], terms[1], terms[2], terms[3], terms[4], terms[5], terms[6]
+
+
+@inlined
+def _polynomial(c: tuple[float, ...], e: float) -> float:
+    return c[0] + e * (c[1] + e * (c[2] + e * (c[3] + e * (c[4] + e * (c[5] + e * c[6])))))
 
 
 @inlined

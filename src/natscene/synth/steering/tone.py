@@ -46,7 +46,7 @@ def _tabulate_contrasts(
     field: np.ndarray, low: float, width: float, counts: np.ndarray, contrasts: np.ndarray
 ) -> None:
     for value in field:
-        counts[np.uintp(np.int32((value - low) / width))] += 1
+        counts[np.uintp(min(max(int((value - low) / width), 0), _BINS))] += 1
     for index, steepness in enumerate(_STEEPNESSES):
         first = second = 0.0
         for level in range(counts.size):
