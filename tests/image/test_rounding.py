@@ -73,6 +73,7 @@ def test_a_flat_background_and_outliers_do_not_pass_for_steps():
         X + 2.0 * Y,
         np.sin(X * np.pi / 8),
         np.sin(X * np.pi / 50),
+        1 + np.sin(Y * np.pi / 4),
         1.0 * ((X // 8 + Y // 8) % 2),
         np.digitize(BANDS[0], [-1, 1]) / 2,
         0.5 ** np.random.default_rng(0).poisson(7, SHAPE),
@@ -83,10 +84,6 @@ def test_exact_images_are_neither_rounded_nor_saturated(exact):
     image = ns.Image(exact)
     assert image.rounding_variance < 1e-9
     assert image.saturated_fraction == 0
-
-
-def test_a_grating_whose_levels_differ_by_a_last_bit_has_no_step():
-    assert ns.Image(1 + np.sin(Y[:64, :64] * np.pi / 4)).rounding_variance == 0
 
 
 def test_whole_numbers_on_two_levels_have_the_step_one():

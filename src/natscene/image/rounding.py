@@ -19,7 +19,7 @@ def sample(values: np.ndarray, count: int = _SAMPLE_PIXELS) -> np.ndarray:
     """A copy of about ``count`` pixels on a regular grid."""
     height, width = values.shape[:2]
     stride = math.isqrt(height * width // count) | 1  # Odd, to miss the period of most patterns.
-    return values[stride // 2 % height :: stride, stride // 2 % width :: stride].copy()
+    return values[stride // 2 % height :: stride, stride // 2 % width :: stride].copy("K")
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,5 +179,7 @@ def is_piled_up(pixels: np.ndarray, high: float, share: float) -> bool:
     """
     met = _sorted(sample(pixels, max(_SAMPLE_PIXELS, round(32 / share))))
     below = met[: met.searchsorted(met.dtype.type(high))]
-    rises = (below[1:] != below[:-1]).nonzero()[0]
+    # An exact grating has few levels, which differ in their last bits from period to period.
+    slack = 1e-12 * (high - below.item(len(below) // 2)) if len(below) else 0.0
+    rises = (below[1:] > below[:-1] + slack).nonzero()[0]
     return len(rises) >= 15 and share > (len(below) - 1 - rises[-4]) / len(met)
