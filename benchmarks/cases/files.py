@@ -16,7 +16,6 @@ from PIL import ImageCms
 
 import natscene as ns
 from benchmarks.careful_files import (
-    TABLES,
     WEIGHTS,
     fitted,
     from_srgb,
@@ -75,10 +74,10 @@ def read_camera_jpeg(shape):
     return reading(path, imagecodecs.jpeg8_decode)
 
 
-@case("read TIFF")
+@case("read TIFF, uncompressed")
 def read_tiff(shape):
-    tifffile.imwrite(path := folder() / "read.tif", photograph(shape), compression="lzw")
-    return reading(path, imagecodecs.tiff_decode)
+    tifffile.imwrite(path := folder() / "read.tif", photograph(shape))
+    return reading(path, lambda content: np.frombuffer(content, np.uint8))
 
 
 @case("read .npy")
@@ -112,7 +111,7 @@ def from_array(shape):
     return Race(
         lambda: ns.Image.from_array(codes, channel_axis=-1, encoding="srgb"),
         {"NumPy": lambda: luminance(codes)},
-        ("one table", lambda: TABLES[1].take(codes[..., 1])),
+        ("one colour to floats", lambda: codes[..., 1].astype(np.float32)),
     )
 
 
@@ -122,7 +121,7 @@ def from_float_array(shape):
     return Race(
         lambda: ns.Image.from_array(signal, channel_axis=0, encoding="srgb"),
         {"NumPy": lambda: np.tensordot(WEIGHTS, from_srgb(signal), 1)},
-        ("power", lambda: signal**2.4),
+        ("the weighted sum", lambda: WEIGHTS @ signal.reshape(3, -1)),
     )
 
 

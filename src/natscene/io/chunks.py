@@ -12,9 +12,9 @@ HEADER_END = 33
 _FRAMING = 12
 
 
-def chunks(content: bytes) -> Iterator[tuple[bytes, memoryview]]:
+def chunks(content: bytes) -> Iterator[tuple[bytes, bytes]]:
     """The kind and the body of each chunk before IEND, once its checksum has been checked."""
-    view, start = memoryview(content), 8
+    start = 8
     while start + 8 <= len(content):
         length, kind = struct.unpack_from(">I4s", content, start)
         if kind == b"IEND":
@@ -22,9 +22,9 @@ def chunks(content: bytes) -> Iterator[tuple[bytes, memoryview]]:
         end = start + length + _FRAMING
         if end > len(content):
             break
-        if deflate_crc32(view[start + 4 : end - 4]) != int.from_bytes(view[end - 4 : end]):
+        if deflate_crc32(content[start + 4 : end - 4]) != int.from_bytes(content[end - 4 : end]):
             raise ValueError(f"bad checksum in {kind!r}")
-        yield kind, view[start + 8 : end - 4]
+        yield kind, content[start + 8 : end - 4]
         start = end
     raise ValueError("it ends before its last chunk")
 

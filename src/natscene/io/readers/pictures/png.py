@@ -62,8 +62,7 @@ def _declared(content: bytes) -> Declared:
     declared, is_early = {}, True
     for kind, body in chunks(content):
         if is_early := is_early and kind != b"IDAT":
-            is_exif = body[: len(_EXIF_AS_TEXT)] == _EXIF_AS_TEXT
-            declared[b"eXIf" if is_exif else kind] = bytes(body)
+            declared[b"eXIf" if body.startswith(_EXIF_AS_TEXT) else kind] = body
     return declared
 
 
