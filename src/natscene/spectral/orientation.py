@@ -83,7 +83,7 @@ class SectorSums(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _SectorRings:
+class SectorRings:
     """The area, in cells, of each ring in each sector, and its weight in the sector's α."""
 
     area: np.ndarray
@@ -104,7 +104,7 @@ def sector_sums(
     A sector in which a ring's mean is not above ``floor`` has no α.
     """
     cells, shares = band_cells(grid, band), sector_shares(grid, band, count)
-    rings = _sector_rings(grid, band, count, weighting)
+    rings = sector_rings(grid, band, count, weighting)
     by_ring, totals = np.zeros(rings.area.shape), np.zeros((3, count))
     _add_power(
         (shares.cell, shares.sector, shares.share),
@@ -118,7 +118,7 @@ def sector_sums(
 
 
 @geometry_cache
-def _sector_rings(grid: Grid, band: Band, count: int, weighting: Weighting) -> _SectorRings:
+def sector_rings(grid: Grid, band: Band, count: int, weighting: Weighting) -> SectorRings:
     """No area is zero: no cell is wider than a ring, so every ray crosses a cell of each."""
     cells, shares = band_cells(grid, band), sector_shares(grid, band, count)
     sums = np.zeros((count, band.last - band.first + 1, 2))
@@ -130,7 +130,7 @@ def _sector_rings(grid: Grid, band: Band, count: int, weighting: Weighting) -> _
     area = sums[..., 0].copy()
     frequency = sums[..., 1] / area
     weights = fit_weights(frequency, weighting, area)
-    return _SectorRings(area, -slope_coefficients(np.log(frequency), weights))
+    return SectorRings(area, -slope_coefficients(np.log(frequency), weights))
 
 
 @bare_kernel

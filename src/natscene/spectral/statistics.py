@@ -83,10 +83,20 @@ class PlaneStatistics:
         return complex(self.sums.cosine / total, self.sums.sine / total)
 
     def in_sectors(self, count: int) -> SectorSums:
-        floor = self.rings.resolution * self._gain
+        floor = self.sector_floor
         return sector_sums(
             self.grid, self.band, count, self.cell_values, weighting=self.weighting, floor=floor
         )
+
+    @property
+    def cell_floor(self) -> float:
+        """A cell with no more power than this has none."""
+        return _CELL_RESOLUTION * self._gain if self.is_known else math.inf
+
+    @property
+    def sector_floor(self) -> float:
+        """The same for the mean of a ring within a sector."""
+        return self.rings.resolution * self._gain
 
     @property
     def _resolution(self) -> float:
@@ -103,5 +113,4 @@ class PlaneStatistics:
 
     @lazy
     def cell_values(self) -> tuple[np.ndarray, np.ndarray]:
-        floor = _CELL_RESOLUTION * self._gain if self.is_known else math.inf
-        return band_values(self.density.plane, band_cells(self.grid, self.band), floor)
+        return band_values(self.density.plane, band_cells(self.grid, self.band), self.cell_floor)
