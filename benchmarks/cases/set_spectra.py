@@ -1,47 +1,19 @@
-"""Spectra with gaps, the spectra of a set, and the filtered images."""
+"""The statistics of the spectra of a set."""
 
 import numpy as np
 import scipy.fft
 
 import natscene as ns
 from benchmarks.careful_sets import numpy_calibration, numpy_mean_spectrum
-from benchmarks.cases.spectrum import noise, numpy_alpha
-from benchmarks.harness import SHAPES, Race, case
+from benchmarks.harness import Race, case
 from natscene.core.threads import map_threads, strips
 from natscene.spectral.grid import Grid
 from tests.reference import set_spectra as plain
-from tests.reference.masks import missing_pixels
 
 
 def noise_set(shape, pixels=1 << 23):
     count = min(max(pixels // (shape[0] * shape[1]), 2), 256)
     return [ns.synth.noise(shape, alpha=2, rng=seed) for seed in range(count)]
-
-
-def gappy(shape):
-    return np.where(missing_pixels("small blobs", shape, 0.2, 0), np.nan, noise(shape))
-
-
-def inpainted_alpha(image):
-    """The usual way round gaps. It does less: nothing corrects for the fill."""
-    from skimage.restoration import inpaint_biharmonic
-
-    missing = np.isnan(image)
-    return numpy_alpha(inpaint_biharmonic(np.where(missing, 0, image), missing))
-
-
-@case("spectrum with 20% gaps", shapes=SHAPES[:-1])
-def spectrum_with_gaps(shape):
-    image = gappy(shape)
-    rivals = {"scikit-image inpainting, then NumPy": lambda: inpainted_alpha(image)}
-    return Race(lambda: ns.spectrum(image).alpha, rivals)
-
-
-@case("spectrum with 20% gaps, past a sparse solver's reach", shapes=SHAPES[-1:])
-def large_spectrum_with_gaps(shape):
-    image = noise(shape)
-    image[missing_pixels("scattered", shape, 0.2, 0)] = np.nan
-    return Race(lambda: ns.spectrum(image).alpha)
 
 
 def transforms(images, dtype, columns=None):

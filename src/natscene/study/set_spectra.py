@@ -22,7 +22,8 @@ from natscene.spectral.information import InformationGain
 from natscene.spectral.information.models import Residues, measure_residues
 from natscene.spectral.information.sums import GainSums
 from natscene.spectral.mean import MeanSpectrum
-from natscene.spectral.mean.sums import Share, SpectrumSums, measure_share
+from natscene.spectral.mean.share import Share, measure_share
+from natscene.spectral.mean.sums import SpectrumSums
 from natscene.spectral.members import Member
 from natscene.spectral.point_spread import measure_point
 from natscene.spectral.sectors import sector_count
@@ -197,7 +198,9 @@ class _Recipe:
     crop: tuple[int, int] | None
     block: int
     sectors: int
-    spectral: dict[str, Any]
+    band: tuple[float, float] | None
+    cycles: tuple[float, float] | None
+    window: Window
     calibration: Calibration | None
 
     @classmethod
@@ -206,14 +209,14 @@ class _Recipe:
         crop = (size, size) if isinstance(size, int) else size
         if crop is not None and min(crop) < MIN_SIDE:
             raise InputError(f"crop must be at least {MIN_SIDE} pixels, not {size}")
-        spectral = {name: options[name] for name in ("band", "cycles", "window")}
-        check_window(spectral["window"])
-        check_limits(band=spectral["band"], cycles=spectral["cycles"])
-        if crop is not None and spectral["cycles"] is not None:
-            choose_band(Grid.of(crop, (1, 1), pad=False), cycles=spectral["cycles"])
+        band, cycles, window = options["band"], options["cycles"], options["window"]
+        check_window(window)
+        check_limits(band=band, cycles=cycles)
+        if crop is not None and cycles is not None:
+            choose_band(Grid.of(crop, (1, 1), pad=False), cycles=cycles)
         sectors = sector_count(options["width"])
         block = check_count("block", options["block"])
-        return cls(crop, block, sectors, spectral, options["calibration"])
+        return cls(crop, block, sectors, band, cycles, window, options["calibration"])
 
     def measure(
         self, image: Image, weighting: Weighting, *, band_only: bool = False
@@ -229,10 +232,12 @@ class _Recipe:
         image = as_image(image)
         return image, measure_plane(
             image,
+            band=self.band,
+            cycles=self.cycles,
+            window=self.window,
             weighting=weighting,
             calibration=calibration,
             band_only=band_only,
-            **self.spectral,
         )
 
 

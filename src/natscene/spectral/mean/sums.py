@@ -2,12 +2,11 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
 from natscene.core.errors import InputError
-from natscene.image import Image, ImageLike, as_image
+from natscene.image import ImageLike, as_image
 from natscene.spectral.bands import Band
 from natscene.spectral.cache import geometry_cache
 from natscene.spectral.cells import band_cells
@@ -17,47 +16,13 @@ from natscene.spectral.fits import Weighting
 from natscene.spectral.grid import Grid
 from natscene.spectral.mean.moments import Moments
 from natscene.spectral.mean.result import EXAMPLE_ANGLE, Average, MeanSpectrum
-from natscene.spectral.members import Layout, Member, Roll
+from natscene.spectral.mean.share import Row, Share, measure_share
+from natscene.spectral.members import Layout, Roll
 from natscene.spectral.rings import rings_of
 from natscene.spectral.sectors import sector_count, sector_shares
-from natscene.spectral.statistics import PlaneStatistics
 from natscene.spectral.windows import Window
 
 _EXAMPLES = 5
-
-
-class _Row(NamedTuple):
-    """What is kept of each image. Power is in the units of its plane; see `Member.log_unit`."""
-
-    log_unit: float
-    alpha: float
-    rmse: float
-    rms_contrast: float
-    mean_log: float
-    whitened: np.ndarray
-    power: np.ndarray
-    oriented_alpha: np.ndarray
-    """The last three are by sector."""
-
-
-class Share(NamedTuple):
-    """One image's share of the mean spectrum."""
-
-    member: Member
-    settings: tuple[Weighting, int]
-    """The weighting, and the number of sectors."""
-    plane: np.ndarray
-    rings: np.ndarray
-    row: _Row
-
-
-def measure_share(image: Image, plane: PlaneStatistics, sectors: int) -> Share:
-    member, summary, law = Member.of(image, plane), image.summary, plane.law
-    sums = plane.in_sectors(sectors)
-    contrast = summary.sd / summary.mean if member.layout.by_mean else math.nan
-    numbers = member.log_unit, plane.alpha, law.rmse, contrast, plane.mean_log
-    row = _Row(*numbers, sums.whitened, sums.power, sums.alpha)
-    return Share(member, (plane.weighting, sectors), plane.density.plane, plane.rings.power, row)
 
 
 @dataclass
@@ -71,7 +36,7 @@ class SpectrumSums:
     _settings: tuple[Weighting, int] = ("octave", 0)
     _moments: list[Moments] = field(default_factory=list)
     """Of the plane, the rings and the sectors."""
-    _rows: list[_Row] = field(default_factory=list)
+    _rows: list[Row] = field(default_factory=list)
     _examples: list[np.ndarray] = field(default_factory=list)
 
     @classmethod
@@ -105,12 +70,12 @@ class SpectrumSums:
         if not self.roll.add(name, share.member):
             return
         if not self._rows:
-            self._begin(share.settings)
+            self._begin((share.weighting, share.row.sectors.shape[1]))
         layout, (plane, rings, sectors) = share.member.layout, self._moments
         unit = math.exp(share.member.log_unit) / layout.grid.cell_area
         plane.add(share.plane, unit)
         rings.add(share.rings, unit)
-        sectors.add(share.row.power, unit)
+        sectors.add(share.row.sectors[0], unit)
         self._rows.append(share.row)
         if len(self._examples) < _EXAMPLES:
             trace = _example_sector(layout.grid, layout.band, self._settings[1]).ring_means
@@ -159,20 +124,24 @@ class SpectrumSums:
         self._moments = [Moments(shape) for shape in shapes]
 
 
+def _band_area(layout: Layout) -> int:
+    """In cells of the whole plane."""
+    return int(rings_of(layout.grid).counts[layout.band.rings].sum())
+
+
 def _per_cell(sectors: Average, layout: Layout) -> Average:
     """From the sum over each sector to its mean."""
-    cells = rings_of(layout.grid).counts[layout.band.rings].sum() / len(sectors.power)
+    cells = _band_area(layout) / len(sectors.power)
     log_power = sectors.log_power - math.log10(cells)
     return Average(sectors.power / cells, log_power, sectors.log_power_sd)
 
 
 def _tables(
-    rows: list[_Row], layout: Layout
+    rows: list[Row], layout: Layout
 ) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray]:
     """The table's columns, then α and contrast by sector. Without a mean there are no contrasts."""
-    log_unit, alpha, rmse, contrast, mean_log, whitened, power, oriented_alpha = map(
-        np.array, zip(*rows, strict=True)
-    )
+    log_unit, alpha, rmse, contrast, whitened, log, sectors = map(np.array, zip(*rows, strict=True))
+    power, mean_log = sectors[:, 0], log / _band_area(layout)
     if not layout.by_mean:
         log_unit[:] = np.nan
     amplitude = np.exp(log_unit / 2)
@@ -181,10 +150,10 @@ def _tables(
         "fit_rmse": rmse,
         "rms_contrast": contrast,
         "band_contrast": amplitude * np.sqrt(power.sum(axis=1)),
-        "whitened_contrast": amplitude * np.sqrt(whitened.sum(axis=1)) / layout.grid.extent,
+        "whitened_contrast": amplitude * np.sqrt(whitened) / layout.grid.extent,
         "mean_log_power": (mean_log + log_unit - math.log(layout.grid.cell_area)) / math.log(10),
     }
-    return columns, oriented_alpha, amplitude[:, None] * np.sqrt(power.shape[1] * power)
+    return columns, sectors[:, 1], amplitude[:, None] * np.sqrt(power.shape[1] * power)
 
 
 @dataclass(frozen=True)
