@@ -23,6 +23,7 @@ from natscene.spectral.windows import Window, taper
 Calibration = Callable[[np.ndarray], ArrayLike] | ArrayLike
 
 _STRIP_PIXELS = 3 << 15
+_CACHED_BYTES = 15 << 20
 _SINGLE_PRECISION_PIXELS = 1 << 17  # Below this, float32 saves next to nothing.
 # A float32 transform adds white noise of about 3e-14 of the variance. Power is distributed about
 # exponentially, so if this few cells are this faint, typical ones are 3e7 times that noise.
@@ -190,7 +191,10 @@ def _transform_columns(row_spectra: np.ndarray, plan: _Plan, plane: np.ndarray) 
     """Fill the plane with power, and count its faint cells. The FFT's own copy transposes."""
 
     def transform(columns: slice) -> int:
-        spectra = scipy.fft.fft(row_spectra.T[columns], workers=1)
+        strip = row_spectra[:, columns]
+        # The FFT reads a few bytes of each row at a time, which is slow from main memory.
+        strip = strip.copy() if row_spectra.nbytes > _CACHED_BYTES else strip
+        spectra = scipy.fft.fft(strip.T, workers=1)
         return _square_moduli(spectra.ravel(), plane[columns].ravel())
 
     return sum(map_threads(transform, plan.column_strips))
