@@ -71,7 +71,7 @@ def stack_frames(
     channel_axis = None if layout.bands is None else sorted(kept).index(layout.bands)
 
     def load(number: int) -> Raster:
-        place = enumerate(np.unravel_index(number, counts) if number else [0] * len(shape))
+        place = enumerate(np.unravel_index(number, counts))
         index = tuple(slice(None) if axis in kept else int(at) for axis, at in place)
         return _with_bands(array_raster(take(index), channel_axis), options)
 
