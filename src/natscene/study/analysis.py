@@ -105,17 +105,7 @@ def analyze(
         other settings or of arrays that would be lost, or holds a table.csv that natscene did
         not write.
     """
-    reading = ReadOptions(
-        encoding=encoding,
-        channel=channel,
-        dataset=dataset,
-        nodata=nodata,
-        mask=mask,
-        spacing=spacing,
-        unit=unit,
-        pixels_per_degree=pixels_per_degree,
-        max_pixels=max_pixels,
-    )
+    reading = ReadOptions.among(locals())
     fit = {"band": band, "cycles": cycles, "weighting": weighting}
     settings = Settings(
         reading,

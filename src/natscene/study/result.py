@@ -206,7 +206,9 @@ class Study(Result):
     def _joined(self) -> tuple["DataFrame", list[str]]:
         import pandas as pd
 
-        table = pd.DataFrame({name: _typed(name, self.column(name)) for name in COLUMNS})
+        cells = np.array(self._rows, object).reshape(-1, len(COLUMNS))
+        columns = {name: _typed(name, cells[:, at]) for at, name in enumerate(COLUMNS)}
+        table = pd.DataFrame(columns)
         if not self._facts["metadata"]:
             return table, []
         from natscene.study.metadata import Metadata, join_metadata
@@ -240,12 +242,16 @@ class Study(Result):
         return [sentence] if mixed else []
 
 
-def _typed(name: str, values: list[Any]) -> Any:
+def _typed(name: str, values: np.ndarray) -> Any:
     import pandas as pd
 
-    if name in (*TEXT_COLUMNS, *WHOLE_COLUMNS):
-        return pd.Series(values, dtype="str" if name in TEXT_COLUMNS else "Int64").array
-    return np.array(values, dtype=bool if name == "log_poisson" else float)
+    if name in TEXT_COLUMNS:
+        return pd.Series(values, dtype="str").array
+    numbers = values.astype(bool if name == "log_poisson" else float)
+    if name in WHOLE_COLUMNS:
+        missing = np.isnan(numbers)
+        return pd.arrays.IntegerArray(np.where(missing, 0, numbers).astype(np.int64), missing)
+    return numbers
 
 
 def open_study(directory: AnyPath) -> Study:
