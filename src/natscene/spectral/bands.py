@@ -38,10 +38,15 @@ def choose_band(
     limits = check_limits(band=band, cycles=cycles)
     if limits is None:
         return _default_band(grid)
-    name, rings_per_limit = ("cycles", 1.0) if band is None else ("band", grid.extent)
-    low, high = limits
+    return _band_between(grid, *limits, None if band is None else unit)
+
+
+@lru_cache(maxsize=256)
+def _band_between(grid: Grid, low: float, high: float, unit: str | None) -> Band:
+    """Without a ``unit``, the limits are in cycles per shorter side."""
+    name, rings_per_limit = ("cycles", 1.0) if unit is None else ("band", grid.extent)
     units = "cycles per shorter side"
-    if band is not None:
+    if unit is not None:
         units = f"cycles per {printable(unit)} (the option cycles counts them per shorter side)"
     nyquist = grid.coarse_side / 2 / rings_per_limit
     if high > nyquist * (1 + _SLACK):
@@ -67,8 +72,8 @@ def check_limits(*, band: Any, cycles: Any) -> tuple[float, float] | None:
     if limits is None:
         return None
     try:
-        low, high = (limit + 0.0 for limit in limits)
-        is_valid = 0 < low < high < math.inf
+        low, high = limits
+        is_valid = 0 < low + 0.0 < high + 0.0 < math.inf
     except (TypeError, ValueError):
         is_valid = False
     if not is_valid:

@@ -6,7 +6,7 @@ and takes them in one pass, because for a small image each call costs more than 
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,14 +24,17 @@ from natscene.spectral.statistics import PlaneStatistics
 
 
 class Row(NamedTuple):
-    """What is kept of each image. Power is in the units of its plane; see `Member.log_unit`."""
+    """What is kept of each image: floats, or arrays of them for a set.
 
-    log_unit: float
-    alpha: float
-    rmse: float
-    rms_contrast: float
-    whitened: float
-    log: float
+    Power is in the units of the image's plane; see `Member.log_unit`.
+    """
+
+    log_unit: Any
+    alpha: Any
+    rmse: Any
+    rms_contrast: Any
+    whitened: Any
+    log: Any
     """``Σ f²P`` and ``Σ ln P`` over the band."""
     sectors: np.ndarray
     """The power of each, and its α."""

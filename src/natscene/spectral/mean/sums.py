@@ -35,7 +35,7 @@ class SpectrumSums:
     roll: Roll = field(default_factory=Roll)
     _settings: tuple[Weighting, int] = ("octave", 0)
     _moments: list[Moments] = field(default_factory=list)
-    """Of the plane, the rings and the sectors."""
+    """Of the plane and the rings."""
     _rows: list[Row] = field(default_factory=list)
     _examples: list[np.ndarray] = field(default_factory=list)
 
@@ -71,11 +71,10 @@ class SpectrumSums:
             return
         if not self._rows:
             self._begin((share.weighting, share.row.sectors.shape[1]))
-        layout, (plane, rings, sectors) = share.member.layout, self._moments
+        layout, (plane, rings) = share.member.layout, self._moments
         unit = math.exp(share.member.log_unit) / layout.grid.cell_area
         plane.add(share.plane, unit)
         rings.add(share.rings, unit)
-        sectors.add(share.row.sectors[0], unit)
         self._rows.append(share.row)
         if len(self._examples) < _EXAMPLES:
             trace = _example_sector(layout.grid, layout.band, self._settings[1]).ring_means
@@ -99,9 +98,10 @@ class SpectrumSums:
     def compute(self) -> MeanSpectrum:
         """The means and distributions of the images so far."""
         layout, count = self.roll.require_layout(), len(self._rows)
-        plane, radial, sectors = (moments.average(count) for moments in self._moments)
+        plane, radial = (moments.average(count) for moments in self._moments)
         plane.log_power[0, 0] = plane.log_power_sd[0, 0] = np.nan  # The mean was taken out.
-        columns, oriented_alpha, oriented_contrast = _tables(self._rows, layout)
+        rows = Row(*map(np.array, zip(*self._rows, strict=True)))
+        columns, oriented_contrast = _tables(rows, layout)
         has_empty_rings = bool(np.isnan(columns["alpha"]).any())
         return MeanSpectrum(
             **self.roll.describe({"few_images": count == 1, "no_power": has_empty_rings}),
@@ -109,8 +109,8 @@ class SpectrumSums:
             width=180 / self._settings[1],
             names=tuple(self.roll.names),
             radial=radial,
-            angular=_per_cell(sectors, layout),
-            oriented_alpha=oriented_alpha,
+            angular=_angular(rows, layout),
+            oriented_alpha=rows.sectors[:, 1],
             oriented_contrast=oriented_contrast,
             _columns=columns,
             _layout=layout,
@@ -120,8 +120,7 @@ class SpectrumSums:
 
     def _begin(self, settings: tuple[Weighting, int]) -> None:
         grid, self._settings = self.roll.require_layout().grid, settings
-        shapes = grid.plane_shape, rings_of(grid).counts.shape, (settings[1],)
-        self._moments = [Moments(shape) for shape in shapes]
+        self._moments = [Moments(grid.plane_shape), Moments(rings_of(grid).counts.shape)]
 
 
 def _band_area(layout: Layout) -> int:
@@ -129,31 +128,29 @@ def _band_area(layout: Layout) -> int:
     return int(rings_of(layout.grid).counts[layout.band.rings].sum())
 
 
-def _per_cell(sectors: Average, layout: Layout) -> Average:
-    """From the sum over each sector to its mean."""
-    cells = _band_area(layout) / len(sectors.power)
-    log_power = sectors.log_power - math.log10(cells)
-    return Average(sectors.power / cells, log_power, sectors.log_power_sd)
+def _angular(rows: Row, layout: Layout) -> Average:
+    power = rows.sectors[:, 0]
+    area = _band_area(layout) * layout.grid.cell_area / power.shape[1]
+    means = power * (np.exp(rows.log_unit) / area)[:, None]
+    logs = np.log10(np.where(means > 0, means, np.nan))
+    sd = logs.std(axis=0, ddof=1) if len(logs) > 1 else logs[0] * np.nan
+    return Average(means.mean(axis=0), logs.mean(axis=0), sd)
 
 
-def _tables(
-    rows: list[Row], layout: Layout
-) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray]:
-    """The table's columns, then α and contrast by sector. Without a mean there are no contrasts."""
-    log_unit, alpha, rmse, contrast, whitened, log, sectors = map(np.array, zip(*rows, strict=True))
-    power, mean_log = sectors[:, 0], log / _band_area(layout)
-    if not layout.by_mean:
-        log_unit[:] = np.nan
-    amplitude = np.exp(log_unit / 2)
+def _tables(rows: Row, layout: Layout) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """The table's columns, and the contrast by sector. Without a mean, there are no contrasts."""
+    log_unit = rows.log_unit + (0 if layout.by_mean else math.nan)
+    amplitude, power = np.exp(log_unit / 2), rows.sectors[:, 0]
+    mean_log = rows.log / _band_area(layout) + log_unit - math.log(layout.grid.cell_area)
     columns = {
-        "alpha": alpha,
-        "fit_rmse": rmse,
-        "rms_contrast": contrast,
+        "alpha": rows.alpha,
+        "fit_rmse": rows.rmse,
+        "rms_contrast": rows.rms_contrast,
         "band_contrast": amplitude * np.sqrt(power.sum(axis=1)),
-        "whitened_contrast": amplitude * np.sqrt(whitened) / layout.grid.extent,
-        "mean_log_power": (mean_log + log_unit - math.log(layout.grid.cell_area)) / math.log(10),
+        "whitened_contrast": amplitude * np.sqrt(rows.whitened) / layout.grid.extent,
+        "mean_log_power": mean_log / math.log(10),
     }
-    return columns, sectors[:, 1], amplitude[:, None] * np.sqrt(power.shape[1] * power)
+    return columns, amplitude[:, None] * np.sqrt(power.shape[1] * power)
 
 
 @dataclass(frozen=True)
