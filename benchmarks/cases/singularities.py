@@ -8,6 +8,7 @@ from scipy import fft, ndimage
 import natscene as ns
 from benchmarks.careful_synth import periodic_and_smooth
 from benchmarks.harness import Race, case
+from natscene.core.rows import over_rows
 from natscene.core.threads import map_threads
 from natscene.spectral.fourier import to_pixels
 from tests.reference.fields import dead_leaves
@@ -25,6 +26,18 @@ def careful_exponents(image, sides):
     return h
 
 
+def copy_and_logs(image, count):
+    """The result keeps a copy of the image."""
+    logs = np.empty(image.shape)
+
+    def take_logs(first, stop):
+        for _ in range(count):
+            np.log(image[first:stop], logs[first:stop])
+
+    over_rows(take_logs, image.shape)
+    return image.copy(), logs
+
+
 def singularity_race(shape, count):
     """The peer's boxes lie on a grid and ours slide, so it has far fewer to measure."""
     from FreeAeonFractal.FAImageMFS import CFAImageMFS
@@ -38,7 +51,7 @@ def singularity_race(shape, count):
             "FreeAeon-Fractal": partial(peer.compute_alpha_map, scales=grid_sides),
             "SciPy": partial(careful_exponents, image, sides),
         },
-        ("a logarithm for each box", lambda: [np.log(image + 1) for _ in sides]),
+        ("a copy, and a logarithm for each box", partial(copy_and_logs, image + 1, count)),
     )
 
 

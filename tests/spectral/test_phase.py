@@ -3,19 +3,26 @@ import pytest
 from numpy.testing import assert_allclose
 
 import natscene as ns
-from natscene.spectral.fourier import to_pixels
+from natscene.spectral.fourier import to_coefficients, to_pixels
 from natscene.spectral.periodic import periodic_transform
 from natscene.spectral.phase import draw_turns, randomise_phases
 
 SHAPES = [(16, 16), (15, 16), (16, 15), (9, 11), (2, 2)]
 
 
-@pytest.mark.parametrize("shape", [(5, 101), (3, 4, 202), (1301, 103), (6, 8), (90, 100)])
+@pytest.mark.parametrize("shape", [(5, 257), (3, 4, 514), (301, 263), (6, 8), (90, 100)])
 @pytest.mark.parametrize("rows", [slice(None), slice(1, -1)])
 def test_the_inverse_transform_at_any_width(shape, rows):
     image = np.random.default_rng(0).random(shape)
     pixels = to_pixels(np.fft.rfft2(image), shape[-1], rows=rows)
     assert_allclose(pixels, image[..., rows, :], atol=1e-12)
+
+
+@pytest.mark.parametrize("shape", [(5, 257), (4, 514), (301, 263), (6, 8)])
+@pytest.mark.parametrize("norm", ["backward", "ortho"])
+def test_the_forward_transform_at_any_width(shape, norm):
+    image = np.random.default_rng(0).random(shape)
+    assert_allclose(to_coefficients(image, norm=norm), np.fft.rfft2(image, norm=norm), atol=1e-10)
 
 
 @pytest.mark.parametrize("shape", [*SHAPES, (513, 512)])

@@ -19,7 +19,7 @@ def test_levels_are_exact(height, width, alpha, periodic, seed):
     assert contrast(image) == pytest.approx(0.7, rel=1e-12)
 
 
-@pytest.mark.parametrize("shape", [(64, 64), (33, 47), (48, 35), (35, 48), (600, 500)])
+@pytest.mark.parametrize("shape", [(64, 64), (33, 47), (48, 35), (35, 48), (600, 503)])
 def test_every_amplitude_lies_on_the_power_law(shape):
     scaled = (
         amplitudes(ns.synth.noise(shape, alpha=2.6, rng=1)) * np.hypot(*frequencies(shape)) ** 1.3

@@ -19,7 +19,7 @@ def standardised(image):
         ((2, 2), 0.4, 1, wavelet_sum),
         ((256, 256), 0.4, 1, separable_wavelet_sum),
         ((256, 256), 1, -1, separable_wavelet_sum),
-        ((301, 70), 0.4, 2, separable_wavelet_sum),
+        ((401, 333), 0.4, 2, separable_wavelet_sum),
     ],
 )
 def test_it_equals_a_direct_sum_of_eq_25(shape, beta, H, direct):
@@ -44,9 +44,9 @@ def test_it_is_a_stimulus():
 
 def test_threads_do_not_change_it():
     with ns.limit_threads(1):
-        alone = ns.synth.wavelet_cascade(300, rng=1)
+        alone = ns.synth.wavelet_cascade(400, rng=1)
     with ns.limit_threads(3):
-        assert_array_equal(ns.synth.wavelet_cascade(300, rng=1), alone)
+        assert_array_equal(ns.synth.wavelet_cascade(400, rng=1), alone)
 
 
 def test_the_catalogue_is_one_seed_at_common_levels():

@@ -1,4 +1,7 @@
-"""An image to its Fourier coefficients and back, unpadded, in the layout of ``rfft2``."""
+"""An image to its Fourier coefficients and back, unpadded, in the layout of ``rfft2``.
+
+SciPy's arguments (length, axis, norm, overwrite, workers) go by position, which is quicker.
+"""
 
 import math
 from functools import lru_cache
@@ -11,12 +14,25 @@ from natscene.core.threads import map_threads, strips, thread_count
 
 _THREADED_SIZE = 1 << 17  # Up to this, waking threads costs more than they save.
 _ONE_CALL_SIZE = 1 << 12  # Up to this, a second call costs more than the copy that one makes.
+_LARGE_FACTOR = 100
 _PAIRED_PIXELS = 1 << 16
 
 
 def to_coefficients(pixels: np.ndarray, *, norm: str = "backward") -> np.ndarray:
-    """``rfft2`` of one image."""
-    return fft.rfftn(pixels, None, None, norm, False, _workers(pixels))
+    """``rfft2`` of one image of floats."""
+    if not _pairs_rows(pixels.shape[1]):
+        return fft.rfftn(pixels, None, None, norm, False, _workers(pixels))
+    height, width = pixels.shape
+    halves = np.empty((height, width // 2 + 1), np.result_type(pixels.dtype, np.complex64))
+
+    def transform(strip: slice) -> None:
+        rows = pixels[strip]
+        pairs = np.zeros((-(-len(rows) // 2), width), halves.dtype)
+        pairs.real, pairs.imag[: len(rows) // 2] = rows[::2], rows[1::2]
+        _split_pairs(fft.fft(pairs, None, -1, norm, True), halves[strip])
+
+    map_threads(transform, _paired_strips(height, width))
+    return fft.fft(halves, None, 0, norm, True, _workers(pixels))
 
 
 def to_pixels(
@@ -27,18 +43,14 @@ def to_pixels(
     With ``norm="forward"`` nothing is scaled, which is the quickest.
     """
     if coefficients.size <= _ONE_CALL_SIZE and coefficients.ndim == 2 and width % 2 == 0:
-        return fft.irfftn(coefficients, None, None, norm)[rows]
+        return fft.irfftn(coefficients, None, None, norm, True, 1)[rows]
     columns_done = fft.ifft(coefficients, None, -2, norm, True, _workers(coefficients))
     return invert_rows(columns_done[..., rows, :], width, norm)
 
 
 def invert_rows(halves: np.ndarray, width: int, norm: str) -> np.ndarray:
-    """``irfft`` along the last axis.
-
-    At a width with a large prime factor, a real transform costs as much as a complex one. There
-    two rows go through each, as its real and imaginary parts.
-    """
-    if not _has_large_factor(width):
+    """``irfft`` along the last axis."""
+    if not _pairs_rows(width):
         return fft.irfft(halves, width, -1, norm, False, _workers(halves))
     lines = np.ascontiguousarray(halves).reshape(-1, halves.shape[-1])
     pixels = np.empty((len(lines), width), lines.real.dtype)
@@ -50,17 +62,39 @@ def invert_rows(halves: np.ndarray, width: int, norm: str) -> np.ndarray:
         pairs = fft.ifft(pairs, None, -1, norm, True)
         out[::2], out[1::2] = pairs.real, pairs.imag[: len(out) // 2]
 
-    map_threads(invert, strips(len(lines), 16 * math.ceil(_PAIRED_PIXELS / 16 / width)))
+    map_threads(invert, _paired_strips(len(lines), width))
     return pixels.reshape(*halves.shape[:-1], width)
 
 
 @lru_cache(maxsize=64)
-def _has_large_factor(length: int) -> bool:
-    """Whether a prime above 100 divides it, from where the FFT turns to Bluestein's algorithm."""
-    for factor in range(2, 100):
-        while length % factor == 0:
-            length //= factor
-    return length > 1
+def _pairs_rows(width: int) -> bool:
+    """Whether two rows are to share each transform, as its real and imaginary parts.
+
+    With a large prime factor, a real transform costs as much as a complex one.
+    """
+    for factor in range(2, _LARGE_FACTOR):
+        while width % factor == 0:
+            width //= factor
+    return width > 1
+
+
+def _paired_strips(height: int, width: int) -> list[slice]:
+    """Multiples of 16 rows fill the FFT's vector lanes."""
+    return strips(height, 16 * math.ceil(_PAIRED_PIXELS / 16 / width))
+
+
+@bare_kernel
+def _split_pairs(pairs: np.ndarray, halves: np.ndarray) -> None:
+    """The half spectra of the real and of the imaginary part of each pair."""
+    width = pairs.shape[1]
+    for y in range(len(halves)):
+        pair, half = pairs[y // 2], halves[y]
+        for u in range(half.size):
+            a, b = pair[u], pair[np.uint64(width - u if u else 0)]
+            if y % 2:
+                half[u] = complex(0.5 * (a.imag + b.imag), 0.5 * (b.real - a.real))
+            else:
+                half[u] = complex(0.5 * (a.real + b.real), 0.5 * (a.imag - b.imag))
 
 
 @bare_kernel
@@ -79,5 +113,5 @@ def _pair_rows(halves: np.ndarray, pairs: np.ndarray) -> None:
             pair[width // 2] = complex(first[-1].real, second[-1].real)
 
 
-def _workers(array: np.ndarray) -> int | None:
-    return thread_count() if array.size > _THREADED_SIZE else None
+def _workers(array: np.ndarray) -> int:
+    return thread_count() if array.size > _THREADED_SIZE else 1

@@ -45,8 +45,8 @@ def _laplacian(first: int, stop: int, image: np.ndarray, result: np.ndarray) -> 
         total += pixels[at]
     for end in (min(width, stop), min(last_row, stop), stop):
         up, down = width if start else 0, width if start < last_row else 0
-        for at in range(np.uint64(start + 1), np.uint64(max(end - 1, 0))):
-            out[at], step = _bend(pixels, at, up, down, 1, 1)
+        for at in range(start + 1, end - 1):
+            out[np.uint64(at)], step = _bend(pixels, at, up, down, 1, 1)
             largest = max(largest, step)
         for at in range(start, end, width):
             out[at], step = _bend(pixels, at, up, down, 0, 1)
@@ -63,14 +63,14 @@ def _bend(pixels: np.ndarray, at: int, up: int, down: int, left: int, right: int
     Using each step twice stops the compiler from adding the pixels first, which a large mean
     would round.
     """
-    at = np.uint64(at)
-    a, b = pixels[at - np.uint64(up)] - pixels[at], pixels[at + np.uint64(down)] - pixels[at]
-    c, d = pixels[at - np.uint64(left)] - pixels[at], pixels[at + np.uint64(right)] - pixels[at]
+    here = pixels[np.uint64(at)]
+    a, b = pixels[np.uint64(at - up)] - here, pixels[np.uint64(at + down)] - here
+    c, d = pixels[np.uint64(at - left)] - here, pixels[np.uint64(at + right)] - here
     return a + b + c + d, max(_bits(a), _bits(b), _bits(c), _bits(d))
 
 
 @inlined
-def _bits(step: float) -> int:
+def _bits(step: float) -> np.int64:
     return np.float64(abs(step)).view(np.int64)
 
 

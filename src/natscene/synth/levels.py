@@ -14,7 +14,7 @@ from natscene.core.summary import Summary, summarise
 HEADROOM = 0.999  # Rounding must not push the extreme pixel out of [0, 1].
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Levels:
     """The mean of a stimulus and its r.m.s. contrast, SD / mean."""
 
@@ -30,7 +30,7 @@ PREFERRED = Levels(mean=0.5, rms_contrast=0.15)
 """Leaves 6.7 SD on either side, so Gaussian noise gets the same levels from every seed."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Reach:
     """How far a field's extremes lie below and above its mean, in SDs."""
 

@@ -14,7 +14,7 @@ from natscene.spectral.cache import geometry_cache
 from natscene.spectral.fourier import invert_rows, to_pixels
 from natscene.spectral.phase import draw_turns, turn_table
 
-_COMPLEX = {4: np.dtype(np.complex64), 8: np.dtype(np.complex128)}
+_COMPLEX: dict[int, np.dtype] = {4: np.dtype(np.complex64), 8: np.dtype(np.complex128)}
 _NO_MODULI = np.empty(0, np.float32)
 _BLOCK = 1 << 16  # Coefficients in a block.
 _EDGE = 1e-9  # A frequency that lies on a limit is inside it, however it was rounded.
@@ -90,7 +90,7 @@ def synthesise(
     if len(blocks) > 1:
         return _invert_blocks(coefficients, blocks, law, shape)
     field = to_pixels(coefficients(blocks[0]), width, norm="forward", rows=slice(shape[0]))
-    return np.ascontiguousarray(field[:, : shape[1]])
+    return field if width == shape[1] else field[:, : shape[1]].copy()
 
 
 def _invert_blocks(

@@ -31,6 +31,13 @@ def test_the_map_equals_its_slow_twin(leaves, variable, sides, gaps, partial):
     assert_allclose(h, exponents(samples, sides, partial=partial) + 0 * image, atol=1e-10)
 
 
+@pytest.mark.parametrize("partial", [False, True])
+def test_a_wide_map_has_no_seams(partial):
+    image = np.random.default_rng(0).random((32, 1600))
+    h = ns.singularities(image, scales=[2, 5], partial=partial).h
+    assert_allclose(h, exponents(gradient(image), [2, 5], partial=partial), atol=1e-10)
+
+
 def test_faint_texture_is_exact_beside_a_very_bright_edge():
     image = 1e-12 * np.random.default_rng(0).random((100, 100))
     image[:20] = image[:, :20] = 1e12

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from natscene.core.errors import InputError
 from natscene.core.results import Result, lazy
+from natscene.core.summary import for_kernel
 from natscene.image import Image, ImageLike, as_image
 from natscene.multiscale.flags import raised
 from natscene.multiscale.options import check_scales
@@ -86,8 +87,9 @@ def _exponents(
 ) -> np.ndarray:
     gain, margin = unit_gain(image), field.margin[0]
 
-    def samples_of(rows: slice) -> np.ndarray:
-        samples = field.samples(image.rows(slice(rows.start, rows.stop + margin)), gain)
+    def samples_of(rows: slice, columns: slice) -> np.ndarray:
+        part = image.pixels[rows.start : rows.stop + margin, columns.start : columns.stop + margin]
+        samples = field.samples(for_kernel(part), gain)
         return samples + offset if offset else samples
 
     h = box_slopes(samples_of, image.shape, sides, inset=margin // 2, partial=partial)
@@ -170,8 +172,8 @@ class Singularities(Result):
         if mask.shape != self.h.shape or mask.dtype != bool:
             raise InputError(f"a component is a boolean mask of shape {self.h.shape}")
 
-        def members(rows: slice) -> np.ndarray:
-            return np.where(self._covered[rows], mask[rows], np.nan)
+        def members(*part: slice) -> np.ndarray:
+            return np.where(self._covered[part], mask[part], np.nan)
 
         steps = np.column_stack([_DIMENSION_SIDES[:-1], _DIMENSION_SIDES[1:]])
         slopes = [

@@ -6,19 +6,24 @@ lose a faint box that follows a bright edge.
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
 from natscene.core.kernels import bare_kernel, inlined
-from natscene.core.threads import map_threads, strips
+from natscene.core.threads import map_threads
 
-_STRIP_ROWS = 64
+Place = tuple[int, int, int, int]
+"""The row and column of a tile's corner among its samples; its first and stop column in the map."""
+
+_TILE = 64, 1024  # Small enough to stay in the cache for every side.
+_FEWEST_PIXELS = 1 << 15  # In a strip that is worth a thread.
 _SMALLEST = float(np.finfo(np.float64).tiny)
 _HALF_ROOT_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 
 
 def box_slopes(
-    samples_of: Callable[[slice], np.ndarray],
+    samples_of: Callable[[slice, slice], np.ndarray],
     shape: tuple[int, int],
     sides: np.ndarray,
     *,
@@ -27,36 +32,52 @@ def box_slopes(
 ) -> np.ndarray:
     """Least-squares slopes over boxes of rising ``sides``, NaN where one's mean is zero.
 
-    ``samples_of(rows)`` gives rows of a float64 field that stops ``inset`` short of each border
-    of ``shape``. A box that leaves the field or holds a NaN has no mean, unless ``partial``:
-    then it has the mean of the samples that it does hold.
+    ``samples_of(rows, columns)`` gives a part of a float64 field that stops ``inset`` short of each
+    border of ``shape``. A box that leaves the field or holds a NaN has no mean, unless
+    ``partial``: then it has the mean of the samples that it does hold.
     """
-    centred = np.log(sides) - np.log(sides).mean()
-    weights = centred / (centred * centred).sum()
-    rows, columns = (slice(0, length) for length in shape)
-    if not partial:
-        rows, columns = whole_boxes(shape, sides[-1], inset)
-    slopes = np.empty(shape)
+    weights, largest = _weights(tuple(sides.tolist())), int(sides[-1])
+    rows, columns = whole_boxes(shape, 1, 0) if partial else whole_boxes(shape, largest, inset)
+    slopes, reach = np.empty(shape), largest // 2
     slopes[: rows.start] = slopes[rows.stop :] = np.nan
 
-    def fill(strip: slice) -> None:
-        out = slopes[rows][strip]
-        top = rows.start + strip.start - inset
-        first = max(top - sides[-1] // 2, 0)
-        last = min(top + len(out) + sides[-1] // 2, shape[0] - 2 * inset)
-        samples, corner = samples_of(slice(first, last)), (top - first, inset)
-        if partial:
-            present = ~np.isnan(samples)
-            out[:] = 0
-            _add_logs(np.where(present, samples, 0.0), corner, sides, weights, out)
-            _add_logs(present.astype(np.float64), corner, sides, -weights, out)
-        else:
-            out[:] = -2  # A box's mean is its sum over side².
-            _add_logs(samples, corner, sides, weights, out)
-            out[:, : columns.start] = out[:, columns.stop :] = np.nan
+    def around(part: slice, length: int) -> tuple[slice, int]:
+        """The samples that the boxes of ``part`` hold, and where it starts among them."""
+        first = max(part.start - inset - reach, 0)
+        last = min(part.stop - inset + reach, length - 2 * inset)
+        return slice(first, last), part.start - inset - first
 
-    map_threads(fill, strips(rows.stop - rows.start, max(_STRIP_ROWS, sides[-1] // 2)))
+    def fill(strip: slice) -> None:
+        down, top = around(strip, shape[0])
+        out = slopes[strip]
+        out[:, : columns.start] = out[:, columns.stop :] = np.nan
+        for part in _cut(columns, max(_TILE[1], 4 * largest)):
+            across, left = around(part, shape[1])
+            samples, place = samples_of(down, across), (top, left, part.start, part.stop)
+            if partial:
+                present = ~np.isnan(samples)
+                out[:, part] = 0
+                _add_logs(np.where(present, samples, 0.0), place, sides, weights, out)
+                _add_logs(present.astype(np.float64), place, sides, -weights, out)
+            else:
+                out[:, part] = -2  # A box's mean is its sum over side².
+                _add_logs(samples, place, sides, weights, out)
+
+    map_threads(fill, _cut(rows, max(_TILE[0], reach, _FEWEST_PIXELS // shape[1])))
     return slopes
+
+
+@lru_cache(maxsize=16)
+def _weights(sides: tuple[int, ...]) -> np.ndarray:
+    centred = np.log(sides) - np.log(sides).mean()
+    return centred / (centred * centred).sum()
+
+
+def _cut(span: slice, size: int) -> list[slice]:
+    """Equal parts of about ``size``."""
+    length = span.stop - span.start
+    step = math.ceil(length / max(round(length / size), 1)) or 1
+    return [slice(at, min(at + step, span.stop)) for at in range(span.start, span.stop, step)]
 
 
 def whole_boxes(shape: tuple[int, ...], side: int, inset: int) -> tuple[slice, slice]:
@@ -67,23 +88,18 @@ def whole_boxes(shape: tuple[int, ...], side: int, inset: int) -> tuple[slice, s
 
 
 def _add_logs(
-    samples: np.ndarray,
-    corner: tuple[int, int],
-    sides: np.ndarray,
-    weights: np.ndarray,
-    out: np.ndarray,
+    samples: np.ndarray, place: Place, sides: np.ndarray, weights: np.ndarray, out: np.ndarray
 ) -> None:
-    """Add ``Σ weight · ln(box sum)`` to ``out``, whose [0, corner[1]] is samples[corner[0], 0]."""
+    """Add ``Σ weight · ln(box sum)`` to some columns of ``out``."""
     tails = np.empty((min(sides[-1], len(out)), samples.shape[1]))
-    lines = np.empty((5, out.shape[1] + sides[-1]))
-    _add_box_logs(samples, *corner, sides, weights, tails, lines, out)
+    lines = np.empty((5, place[3] - place[2] + sides[-1]))
+    _add_box_logs(samples, place, sides, weights, tails, lines, out)
 
 
 @bare_kernel
 def _add_box_logs(
     samples: np.ndarray,
-    first_row: int,
-    inset: int,
+    place: Place,
     sides: np.ndarray,
     weights: np.ndarray,
     tails: np.ndarray,
@@ -91,13 +107,16 @@ def _add_box_logs(
     out: np.ndarray,
 ) -> None:
     """Up to ``side`` consecutive boxes share a row: each is a tail up to it plus a head beyond."""
-    width = samples.shape[1]
+    first_row, first_column, out_start, out_stop = place
+    width, out_width = samples.shape[1], out_stop - out_start
     head, columns = lines[0, :width], lines[1]
     for index in range(sides.size):
         side = sides[index]
         for x in range(columns.size):
             columns[x] = 0.0
-        inside = columns[side // 2 + inset : side // 2 + inset + width]
+        left = first_column - side // 2
+        start, stop = max(left, 0), min(left + out_width + side - 1, width)
+        inside, own_head = columns[start - left :], head[start:stop]
         for block in range(0, len(out), side):
             top, count = first_row + block - side // 2, min(side, len(out) - block)
             _sum_tails(samples, top, side, count, tails)
@@ -107,11 +126,13 @@ def _add_box_logs(
                 if row > 0 and 0 <= top + side + row - 1 < len(samples):
                     for x in range(width):
                         head[x] += samples[top + side + row - 1, x]
-                for x in range(width):
-                    inside[x] = tails[row, x] + head[x]
-                _sum_along(lines, side, out.shape[1])
-                for x in range(out.shape[1]):
-                    out[block + row, x] += weights[index] * _log(lines[4, x])
+                own_tail = tails[row, start:]
+                for x in range(own_head.size):
+                    inside[x] = own_tail[x] + own_head[x]
+                _sum_along(lines, side, out_width)
+                target = out[block + row, out_start:]
+                for x in range(out_width):
+                    target[x] += weights[index] * _log(lines[4, x])
 
 
 @bare_kernel

@@ -36,7 +36,7 @@ def impose_histogram(field: np.ndarray, summary: Summary, quantiles: np.ndarray)
     keys = np.empty(field.size, np.int64)
     _rank_keys(for_kernel(field), summary.low, steps, 8 / summary.sd, place_bits, keys)
     keys.sort()
-    ranked = np.full(field.shape, np.nan)
+    ranked = np.empty(field.shape) if summary.count == field.size else np.full(field.shape, np.nan)
     _scatter(keys, resample(quantiles, summary.count), (1 << place_bits) - 1, ranked.ravel())
     return ranked
 
