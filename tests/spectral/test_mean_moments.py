@@ -7,7 +7,7 @@ from natscene.spectral.mean.moments import Moments
 @pytest.mark.parametrize(("dtype", "decades"), [(np.float32, 35), (np.float64, 300)])
 def test_moments_are_those_of_the_values_and_their_logarithms(dtype, decades):
     exponents = np.random.default_rng(0).uniform(-decades, decades, (3, 400, 400))
-    planes, moments = (10**exponents).astype(dtype), Moments((400, 400))
+    planes, moments = (10**exponents).astype(dtype), Moments()
     for plane in planes:
         moments.add(plane, 0.3)
     values, average = 0.3 * planes.astype(float), moments.average(3)
@@ -18,6 +18,6 @@ def test_moments_are_those_of_the_values_and_their_logarithms(dtype, decades):
 
 
 def test_no_power_has_no_logarithm():
-    moments = Moments((3,))
+    moments = Moments()
     moments.add(np.array([0, np.nan, 100]), 1.0)
     np.testing.assert_allclose(moments.average(1).log_power, [np.nan, np.nan, 2])

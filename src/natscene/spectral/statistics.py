@@ -45,10 +45,9 @@ class PlaneStatistics:
     def rings(self) -> RingFit:
         power = ring_means(self.density.plane, self.grid)
         recorded = power if self.recorded_power is None else self.recorded_power
-        resolution = self._resolution if self.is_known else math.inf
         settings = self.grid, self.band, self.window, self.weighting
         factor, jumps = self.density.variance_factor, self.density.jumps
-        return RingFit(*settings, power, recorded, resolution, factor, jumps)
+        return RingFit(*settings, power, recorded, self.ring_floor, factor, jumps)
 
     @property
     def alpha(self) -> float:
@@ -94,9 +93,14 @@ class PlaneStatistics:
         return _CELL_RESOLUTION * self._gain if self.is_known else math.inf
 
     @property
+    def ring_floor(self) -> float:
+        """The same for a ring's mean, before any calibration."""
+        return self._resolution if self.is_known else math.inf
+
+    @property
     def sector_floor(self) -> float:
         """The same for the mean of a ring within a sector."""
-        return self.rings.resolution * self._gain
+        return self.ring_floor * self._gain
 
     @property
     def _resolution(self) -> float:

@@ -19,6 +19,7 @@ from natscene.spectral.grid import Grid
 from natscene.spectral.mean.kernels import sum_band
 from natscene.spectral.members import Member
 from natscene.spectral.orientation import sector_rings
+from natscene.spectral.rings import ring_means
 from natscene.spectral.sectors import sector_shares
 from natscene.spectral.statistics import PlaneStatistics
 
@@ -30,33 +31,39 @@ class Row(NamedTuple):
     """
 
     log_unit: Any
-    alpha: Any
-    rmse: Any
     rms_contrast: Any
+    ring_floor: Any
+    rings: np.ndarray
+    recorded_rings: np.ndarray
+    """Before any calibration."""
+    sectors: np.ndarray
+    """The power of each, and its α."""
     whitened: Any
     log: Any
     """``Σ f²P`` and ``Σ ln P`` over the band."""
-    sectors: np.ndarray
-    """The power of each, and its α."""
+    cell_fit: Any
+    """α and its error, if every cell is fitted. Rings are fitted later, for all images at once."""
 
 
 class Share(NamedTuple):
     member: Member
     weighting: Weighting
     plane: np.ndarray
-    rings: np.ndarray
     row: Row
 
 
 def measure_share(image: Image, plane: PlaneStatistics, count: int) -> Share:
     """The share of ``image``, with ``count`` sectors."""
-    member, summary, law = Member.of(image, plane), image.summary, plane.law
+    member, summary, power = Member.of(image, plane), image.summary, plane.density.plane
     parts, sectors = _parts(plane.grid, plane.band, count, plane.weighting), np.empty((2, count))
-    power, floors = plane.density.plane, (plane.cell_floor, plane.sector_floor)
+    floors = plane.cell_floor, plane.sector_floor
     sums = sum_band(power.ravel(), parts.places, parts.weights, parts.rings, *floors, sectors)
+    rings = ring_means(power, plane.grid)
+    recorded = rings if plane.recorded_power is None else plane.recorded_power
     contrast = summary.sd / summary.mean if member.layout.by_mean else math.nan
-    row = Row(member.log_unit, law.alpha, law.rmse, contrast, *sums, sectors)
-    return Share(member, plane.weighting, power, plane.rings.power, row)
+    fit = (plane.law.alpha, plane.law.rmse) if plane.weighting == "coordinate" else ()
+    row = Row(member.log_unit, contrast, plane.ring_floor, rings, recorded, sectors, *sums, fit)
+    return Share(member, plane.weighting, power, row)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from natscene.spectral.cache import geometry_cache
 from natscene.spectral.cells import band_cells
 from natscene.spectral.density import Calibration
 from natscene.spectral.estimate import measure_plane
-from natscene.spectral.fits import Weighting
+from natscene.spectral.fits import Weighting, fit_power_law
 from natscene.spectral.grid import Grid
 from natscene.spectral.mean.moments import Moments
 from natscene.spectral.mean.result import EXAMPLE_ANGLE, Average, MeanSpectrum
@@ -29,15 +29,15 @@ _EXAMPLES = 5
 class SpectrumSums:
     """What `mean_spectrum` accumulates. ``SpectrumSums()`` is the empty set.
 
-    Besides a few numbers for each image and sector, it holds three planes, whatever the set's size.
+    Besides a few numbers for each ring and sector of each image, it holds only three planes.
     """
 
     roll: Roll = field(default_factory=Roll)
     _settings: tuple[Weighting, int] = ("octave", 0)
-    _moments: list[Moments] = field(default_factory=list)
-    """Of the plane and the rings."""
+    _plane: Moments = field(default_factory=Moments)
     _rows: list[Row] = field(default_factory=list)
-    _examples: list[np.ndarray] = field(default_factory=list)
+    _traces: list[np.ndarray] = field(default_factory=list)
+    """The ring means of the first few images in one sector."""
 
     @classmethod
     def of(
@@ -69,17 +69,13 @@ class SpectrumSums:
         """Add one image, measured with the same options as the others."""
         if not self.roll.add(name, share.member):
             return
-        if not self._rows:
-            self._begin((share.weighting, share.row.sectors.shape[1]))
-        layout, (plane, rings) = share.member.layout, self._moments
-        unit = math.exp(share.member.log_unit) / layout.grid.cell_area
-        plane.add(share.plane, unit)
-        rings.add(share.rings, unit)
-        self._rows.append(share.row)
-        if len(self._examples) < _EXAMPLES:
-            trace = _example_sector(layout.grid, layout.band, self._settings[1]).ring_means
-            traces = share.rings[layout.band.rings], trace(share.plane)
-            self._examples.append(unit * np.array(traces))
+        layout, row = share.member.layout, share.row
+        self._settings = share.weighting, row.sectors.shape[1]
+        self._plane.add(share.plane, math.exp(row.log_unit) / layout.grid.cell_area)
+        self._rows.append(row)
+        if len(self._traces) < _EXAMPLES:
+            sector = _example_sector(layout.grid, layout.band, self._settings[1])
+            self._traces.append(sector.ring_means(share.plane))
 
     def merge(self, other: "SpectrumSums") -> "SpectrumSums":
         """Add the images of ``other``, which is left as it was, and return these sums."""
@@ -87,40 +83,36 @@ class SpectrumSums:
             raise InputError("sums that differ in weighting or width cannot be merged")
         if not self.roll.merge(other.roll):
             return self
-        if not self._rows:
-            self._begin(other._settings)
-        for own, more in zip(self._moments, other._moments, strict=True):
-            own.merge(more)
+        self._settings = other._settings
+        self._plane.merge(other._plane)
         self._rows += other._rows
-        self._examples = (self._examples + other._examples)[:_EXAMPLES]
+        self._traces = (self._traces + other._traces)[:_EXAMPLES]
         return self
 
     def compute(self) -> MeanSpectrum:
         """The means and distributions of the images so far."""
         layout, count = self.roll.require_layout(), len(self._rows)
-        plane, radial = (moments.average(count) for moments in self._moments)
+        plane, rows = self._plane.average(count), Row(*map(np.array, zip(*self._rows, strict=True)))
         plane.log_power[0, 0] = plane.log_power_sd[0, 0] = np.nan  # The mean was taken out.
-        rows = Row(*map(np.array, zip(*self._rows, strict=True)))
-        columns, oriented_contrast = _tables(rows, layout)
+        units = np.exp(rows.log_unit)[:, None] / layout.grid.cell_area
+        rings, few = units * rows.rings, len(self._traces)
+        sectors = units * rows.sectors[:, 0] * (self._settings[1] / _band_area(layout))
+        columns, oriented_contrast = _tables(rows, layout, self._settings[0])
         has_empty_rings = bool(np.isnan(columns["alpha"]).any())
         return MeanSpectrum(
             **self.roll.describe({"few_images": count == 1, "no_power": has_empty_rings}),
             weighting=self._settings[0],
             width=180 / self._settings[1],
             names=tuple(self.roll.names),
-            radial=radial,
-            angular=_angular(rows, layout),
+            radial=_average(rings),
+            angular=_average(sectors),
             oriented_alpha=rows.sectors[:, 1],
             oriented_contrast=oriented_contrast,
             _columns=columns,
             _layout=layout,
             _half_plane=plane,
-            _examples=np.array(self._examples),
+            _examples=np.stack([rings[:few, layout.band.rings], units[:few] * self._traces], 1),
         )
-
-    def _begin(self, settings: tuple[Weighting, int]) -> None:
-        grid, self._settings = self.roll.require_layout().grid, settings
-        self._moments = [Moments(grid.plane_shape), Moments(rings_of(grid).counts.shape)]
 
 
 def _band_area(layout: Layout) -> int:
@@ -128,23 +120,35 @@ def _band_area(layout: Layout) -> int:
     return int(rings_of(layout.grid).counts[layout.band.rings].sum())
 
 
-def _angular(rows: Row, layout: Layout) -> Average:
-    power = rows.sectors[:, 0]
-    area = _band_area(layout) * layout.grid.cell_area / power.shape[1]
-    means = power * (np.exp(rows.log_unit) / area)[:, None]
-    logs = np.log10(np.where(means > 0, means, np.nan))
+def _average(power: np.ndarray) -> Average:
+    """Over the first axis."""
+    logs = np.log10(np.where(power > 0, power, np.nan))
     sd = logs.std(axis=0, ddof=1) if len(logs) > 1 else logs[0] * np.nan
-    return Average(means.mean(axis=0), logs.mean(axis=0), sd)
+    return Average(power.mean(axis=0), logs.mean(axis=0), sd)
 
 
-def _tables(rows: Row, layout: Layout) -> tuple[dict[str, np.ndarray], np.ndarray]:
+def _fits(rows: Row, layout: Layout, weighting: Weighting) -> tuple[np.ndarray, np.ndarray]:
+    """Each image's α and error of fit."""
+    if weighting == "coordinate":
+        return rows.cell_fit[:, 0], rows.cell_fit[:, 1]
+    band = layout.band.rings
+    is_resolved = rows.recorded_rings[:, band] > rows.ring_floor[:, None]
+    power = np.where(is_resolved, rows.rings[:, band], np.nan)
+    law = fit_power_law(rings_of(layout.grid).frequency[band], power, weighting=weighting)
+    return law.alpha, law.rmse
+
+
+def _tables(
+    rows: Row, layout: Layout, weighting: Weighting
+) -> tuple[dict[str, np.ndarray], np.ndarray]:
     """The table's columns, and the contrast by sector. Without a mean, there are no contrasts."""
     log_unit = rows.log_unit + (0 if layout.by_mean else math.nan)
     amplitude, power = np.exp(log_unit / 2), rows.sectors[:, 0]
     mean_log = rows.log / _band_area(layout) + log_unit - math.log(layout.grid.cell_area)
+    alpha, rmse = _fits(rows, layout, weighting)
     columns = {
-        "alpha": rows.alpha,
-        "fit_rmse": rows.rmse,
+        "alpha": alpha,
+        "fit_rmse": rmse,
         "rms_contrast": rows.rms_contrast,
         "band_contrast": amplitude * np.sqrt(power.sum(axis=1)),
         "whitened_contrast": amplitude * np.sqrt(rows.whitened) / layout.grid.extent,
