@@ -6,7 +6,10 @@ import pytest
 import natscene as ns
 from natscene.spectral.gaps import fill_gaps, restore_spectrum
 from natscene.spectral.gaps.fill import Filler
+from natscene.spectral.gaps.probes import Prober
+from natscene.spectral.grid import Grid
 from tests.reference.fields import gaussian_field
+from tests.reference.fill import cascadic_fill
 from tests.reference.masks import missing_pixels
 
 SHAPE = (192, 192)
@@ -147,6 +150,41 @@ def test_the_fill_is_linear_and_keeps_a_constant(stiffness, periodic):
     fields = np.array([a, b, a - 2 * b + 3], np.float32)
     filler.fill(fields)
     np.testing.assert_allclose(fields[2], fields[0] - 2 * fields[1] + 3, atol=1e-3)
+
+
+@pytest.mark.parametrize("stiffness", [0, 0.6])
+@pytest.mark.parametrize("periodic", [False, True])
+@pytest.mark.parametrize("shape", [(5, 45, 70), (1, 2301, 65)], ids=["stacked", "in strips"])
+def test_the_fill_matches_its_twin(shape, stiffness, periodic):
+    missing = missing_pixels("small blobs", shape[1:], 0.5, 0)
+    fields = np.random.default_rng(0).standard_normal(shape, np.float32)
+    expected = [cascadic_fill(field, missing, stiffness, periodic) for field in fields]
+    Filler(missing, stiffness=stiffness, periodic=periodic).fill(fields)
+    np.testing.assert_allclose(fields, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("shape", [(48, 67), (150, 160), (400, 420)])
+def test_probes_without_gaps_hold_the_power_asked_for(shape):
+    grid, filler = (
+        Grid.of(shape, (1, 1), pad=True),
+        Filler(np.zeros(shape, bool), stiffness=0, periodic=False),
+    )
+    image = np.random.default_rng(0).standard_normal(shape, np.float32)
+    prober = Prober(image, grid, "hann", filler)
+    powers = 3 * prober.bins.bands[[0, 1, 2], :, None] * np.ones_like(prober.bins.counts)
+    complete, filled, cross = prober.respond(powers, range(6)).swapaxes(0, 1)
+    np.testing.assert_allclose([filled, cross], [complete, complete], rtol=1e-5)
+    energy = (3 / 8) ** 2 * image.size  # Of the Hann window.
+    expected = 2 * energy * (powers * prober.bins.counts).sum(axis=(1, 2))
+    np.testing.assert_allclose(complete.sum(axis=(1, 2)), expected, rtol=0.15)
+
+
+def test_strips_repeat_for_any_threads():
+    gappy = holed(gaussian_field((700, 760), 3, 0, periodic=True), "scattered")
+    with ns.limit_threads(1):
+        first = ns.spectrum(gappy)
+    with ns.limit_threads(3):
+        np.testing.assert_array_equal(ns.spectrum(gappy).power_2d, first.power_2d)
 
 
 @pytest.mark.parametrize("alpha", [1, 4])

@@ -8,10 +8,10 @@ from natscene.core.threads import map_threads, strips
 from natscene.spectral.cache import geometry_cache
 from natscene.spectral.grid import Grid
 
-BANDS = 7
 SECTORS = 12
 RINGS_PER_OCTAVE = 16
 
+_BANDS = 7
 _PRIOR_CELLS = 40  # A sector with fewer cells than this mostly follows its whole ring.
 _STRIP_CELLS = 1 << 17
 
@@ -82,7 +82,7 @@ def bins_of(grid: Grid) -> Bins:
     position = np.log2((cycles + 3) / 4)  # At least a ring or two apart where rings are few.
     knots = _triangles(position / position[-1], round(2 * position[-1]) + 1)
     # The bands are narrowest at the top, whose power the gaps fold into everything below.
-    bands = _triangles(np.linspace(1, 0, rings) ** 0.75, BANDS)
+    bands = _triangles(np.linspace(1, 0, rings) ** 0.75, _BANDS)
     spread = (knots / knots.sum(axis=0)).T
     pool = _PRIOR_CELLS / (knots @ counts.sum(axis=1, keepdims=True))
     return Bins(of_cell, counts.astype(float), cycles, bands, knots, spread, pool)

@@ -48,7 +48,8 @@ def restore_spectrum(image: Image) -> np.ndarray:
     grid = Grid.of(image.shape, image.spacing, pad=False)
     plane = measure_density(as_image(filled), grid, window="hann").plane
     prober = Prober(filled, grid, "hann", filler)
-    boost = np.sqrt(measure_transfer(plane, prober).gain) - 1
+    seen = look_through(image, "hann", detrend=False)
+    boost = np.sqrt(measure_transfer(plane, prober, seen).gain) - 1
     # Only the periodic component is filtered: the jump across the borders would ring.
     change = periodic_transform(filled)
     change *= boost.take(prober.bins.of_cell.T)
@@ -76,7 +77,7 @@ def gap_density(
         return density
     prober = Prober(filled, grid, window, filler)
     del filled  # The probes need the room.
-    transfer = measure_transfer(density.plane, prober)
+    transfer = measure_transfer(density.plane, prober, seen)
     prober.bins.multiply(density.plane, transfer.gain)
     factor = _variance_factor(transfer, seen.typical_weight)
     density = replace(density, variance_factor=factor)

@@ -15,7 +15,6 @@ from natscene.spectral.grid import Grid
 from natscene.spectral.windows import Window, taper
 
 _STRIP_PIXELS = 1 << 17
-_BATCH_PIXELS = 1 << 16
 _MOST_SIDE_BY_SIDE = 1 << 22  # Pixels of the probes that threads may hold at once.
 _TURNS = np.exp(2j * np.pi * np.arange(256) / 256).astype(np.complex64)
 _SLACK = 8  # After each column: a stride that is a power of two makes poor use of the cache.
@@ -30,8 +29,8 @@ class Prober:
 
     def __init__(self, image: np.ndarray, grid: Grid, window: Window, filler: Filler) -> None:
         self.grid, self.bins, self.filler = grid, bins_of(grid), filler
-        self._tapers = tuple(taper(window, side).astype(np.float32) for side in grid.shape)
-        self._total_weight = self._tapers[0].sum() * self._tapers[1].sum()
+        down, across = (taper(window, side).astype(np.float32) for side in grid.shape)
+        self._tapers, self._total_weight = (down, across), down.sum() * across.sum()
         self._rows = strips(grid.shape[0], _strip_length(grid.padded[1]))
         self._columns = strips(grid.plane_shape[0], _strip_length(grid.padded[0]))
         self._phases = self._phases_of(image)
@@ -44,27 +43,23 @@ class Prober:
         peaks = powers.max(axis=(1, 2), keepdims=True)
         amplitudes = np.sqrt(powers / peaks).astype(np.float32).reshape(len(powers), -1)
         pixels = self.filler.missing.size
-        size = max(1, min(_BATCH_PIXELS // pixels, len(seeds)))
+        size = max(1, min(_STRIP_PIXELS // pixels, len(seeds)))
         batches = strips(len(seeds), size if size < len(powers) else size - size % len(powers))
         teams = max(1, min(thread_count(), len(batches), _MOST_SIDE_BY_SIDE // pixels))
-        kinds = np.arange(len(seeds)) % len(powers)
 
         def run(team: int) -> list[np.ndarray]:
             # One allocation, which the allocator keeps for the next call instead of returning it.
             space = self._new_spectra(3 * size).reshape(3, size, *self._phases.shape)
             fields = np.ndarray((size, *self.grid.shape), np.float32, space[2])
             return [
-                self._probe(
-                    amplitudes[kinds[batch][: len(powers)]], seeds[batch], fields, space[:2]
-                )
+                self._probe(amplitudes, seeds[batch], fields, space[:2])
                 for batch in batches[team::teams]
             ]
 
         by_team = map_threads(run, range(teams))
-        sums = np.zeros((len(powers), 3, amplitudes.shape[1]))
-        for number, batch in enumerate(batches):
-            sums[kinds[batch][: len(powers)]] += by_team[number % teams][number // teams]
-        return sums.reshape(len(powers), 3, *powers.shape[1:]) * peaks[:, None]
+        parts = [by_team[number % teams][number // teams] for number in range(len(batches))]
+        draws = np.concatenate(parts).reshape(-1, len(powers), 3, *powers.shape[1:])
+        return np.einsum("dpqrs,p->pqrs", draws, peaks.ravel())
 
     def _probe(
         self,
@@ -80,7 +75,7 @@ class Prober:
         self._transform_rows(fields, self._means(fields), filled)
 
         def compare(columns: slice) -> np.ndarray:
-            sums = np.zeros((len(amplitudes), 3, amplitudes.shape[1]))
+            sums = np.zeros((min(len(amplitudes), len(seeds)), 3, amplitudes.shape[1]))
             self._transform_columns(complete, columns)
             self._transform_columns(filled, columns)
             _add_products(self.bins.of_cell, complete, filled, columns.start, columns.stop, sums)
@@ -96,24 +91,29 @@ class Prober:
         is_small = fields[0].size < _STRIP_PIXELS
         angles = (_kept_angles if is_small else _random_angles)(grid.plane_shape, seeds)
 
+        # A low band leaves most columns empty. Each column is nearest to zero at its first cell.
+        amplitudes = amplitudes[np.array(seeds[: len(amplitudes)]) % len(amplitudes)]
+        highest = np.flatnonzero(amplitudes.any(axis=0))[-1]
+        used = spectra[:, : np.count_nonzero(self.bins.of_cell[:, 0] <= highest)]
+
         def invert_columns(columns: slice) -> None:
             span = columns.start, columns.stop
             _set_coefficients(self.bins.of_cell, amplitudes, self._phases, angles, *span, spectra)
             part = spectra[:, columns, :height]
-            part[...] = scipy.fft.ifft(part, norm="forward", overwrite_x=True, workers=1)
+            part[...] = scipy.fft.ifft(part, norm="ortho", overwrite_x=True, workers=1)
 
         def invert_rows(rows: slice) -> None:
-            part = scipy.fft.irfft(spectra[..., rows].swapaxes(1, 2), width, workers=1)
+            part = scipy.fft.irfft(used[..., rows].swapaxes(1, 2), width, norm="ortho", workers=1)
             fields[:, rows] = part[..., : grid.shape[1]]
 
-        map_threads(invert_columns, self._columns)
+        map_threads(invert_columns, strips(used.shape[1], _strip_length(height)))
         map_threads(invert_rows, self._rows)
 
     def _phases_of(self, image: np.ndarray) -> np.ndarray:
-        phases, (height, width) = self._new_spectra(1), self.grid.padded
+        phases, height = self._new_spectra(1), self.grid.padded[0]
         self._transform_rows(image[None], np.zeros(1, np.float32), phases)
         # The columns that are their own mirror image keep only half of their power otherwise.
-        moduli = np.sqrt(2 / self.grid.multiplicity * width / height).astype(np.float32)[:, None]
+        moduli = np.sqrt(2 / self.grid.multiplicity).astype(np.float32)[:, None]
 
         def normalise(columns: slice) -> None:
             self._transform_columns(phases, columns)
@@ -144,6 +144,7 @@ class Prober:
         def transform(rows: slice) -> None:
             shape = len(fields), rows.stop - rows.start, self.grid.padded[1]
             windowed = np.empty(shape, np.float32)
+            windowed[..., len(across) :] = 0
             _window_rows(fields, means, down, across, rows.start, windowed)
             spectra[..., rows] = scipy.fft.rfft(windowed.swapaxes(1, 2), axis=1, workers=1)
 
@@ -162,7 +163,9 @@ def _strip_length(line_length: int) -> int:
 def _random_angles(plane_shape: tuple[int, int], seeds: range) -> np.ndarray:
     """``[seed, v, u]``, in 256ths of a turn."""
     cells = plane_shape[0] * plane_shape[1]
-    words = (np.random.PCG64(seed).random_raw(cells // 8 + 1).astype("<u8") for seed in seeds)
+    words = (
+        np.random.PCG64(seed).random_raw(cells // 8 + 1).astype("<u8", copy=False) for seed in seeds
+    )
     angles = np.array([word.view(np.uint8)[:cells] for word in words])
     angles.flags.writeable = False
     return angles.reshape(len(seeds), *plane_shape[::-1])
@@ -184,9 +187,9 @@ def _set_coefficients(
     for field in range(len(spectra)):
         amplitude = amplitudes[field % len(amplitudes)]
         for u in range(start, stop):
-            place, phase, angle, out = of_cell[u], phases[u], angles[field, :, u], spectra[field, u]
+            place, phase, out = of_cell[u], phases[u], spectra[field, u]
             for v in range(len(place)):
-                turned, size = phase[v] * _TURNS[angle[v]], amplitude[place[v]]
+                turned, size = phase[v] * _TURNS[angles[field, v, u]], amplitude[place[v]]
                 out[v] = complex(size * turned.real, size * turned.imag)
 
 
@@ -224,7 +227,6 @@ def _window_rows(
             mean, weight = means[field], down[start + y]
             for x in range(len(row)):
                 out[x] = (row[x] - mean) * (weight * across[x])
-            out[len(row) :] = 0
 
 
 @bare_kernel
@@ -240,8 +242,14 @@ def _add_products(
         table = sums[field % len(sums)]
         for u in range(start, stop):
             place, before, after = of_cell[u], complete[field, u], filled[field, u]
+            power = filled_power = cross = 0.0
             for v in range(len(place)):
                 a, b, at = before[v], after[v], place[v]
-                table[0, at] += a.real * a.real + a.imag * a.imag
-                table[1, at] += b.real * b.real + b.imag * b.imag
-                table[2, at] += a.real * b.real + a.imag * b.imag
+                power += a.real * a.real + a.imag * a.imag
+                filled_power += b.real * b.real + b.imag * b.imag
+                cross += a.real * b.real + a.imag * b.imag
+                if v + 1 == len(place) or place[v + 1] != at:
+                    table[0, at] += power
+                    table[1, at] += filled_power
+                    table[2, at] += cross
+                    power = filled_power = cross = 0.0

@@ -14,13 +14,17 @@ import scipy.fft
 from natscene.core.kernels import bare_kernel
 from natscene.core.threads import thread_count
 from natscene.spectral.fits import fit_power_law
-from natscene.spectral.gaps.bins import BANDS, RINGS_PER_OCTAVE, SECTORS, Bins
+from natscene.spectral.gaps.bins import RINGS_PER_OCTAVE, SECTORS, Bins
+from natscene.spectral.gaps.field import Seen
 from natscene.spectral.gaps.probes import Prober
 from natscene.spectral.rings import rings_of
 
 # Small images have few frequencies, so their probes are drawn several times.
 _PROBED_PIXELS = 1 << 19
 _MOST_DRAWS = 4
+# Light gaps move little power, so repeated draws join the two highest bands, and the three lowest.
+_LIGHT_GAPS_LEAVE = 0.6  # Of the window's energy, or more.
+_JOINED_BANDS = (0, 2, 3, 4)
 _MIXING_STEPS = 60
 
 
@@ -36,7 +40,7 @@ class Transfer(NamedTuple):
     draws: int
 
 
-def measure_transfer(plane: np.ndarray, prober: Prober) -> Transfer:
+def measure_transfer(plane: np.ndarray, prober: Prober, seen: Seen) -> Transfer:
     """The transfer of the gaps of ``prober``, for the filled image that has this ``plane``."""
     bins, missing = prober.bins, prober.filler.missing
     observed = bins.sums(plane)
@@ -44,7 +48,9 @@ def measure_transfer(plane: np.ndarray, prober: Prober) -> Transfer:
     level = _radial_level(observed, bins)
     observed /= level
     draws = min(max(_PROBED_PIXELS // missing.size, 1), _MOST_DRAWS)
-    count = draws * BANDS
+    is_joined = draws > 1 and seen.energy > _LIGHT_GAPS_LEAVE
+    bands = np.add.reduceat(bins.bands, _JOINED_BANDS) if is_joined else bins.bands
+    count = draws * len(bands)
 
     # An isotropic field first, lest the probes copy an orientation that is only the mask's.
     isotropic = level.repeat(SECTORS, axis=1)[None]
@@ -53,7 +59,7 @@ def measure_transfer(plane: np.ndarray, prober: Prober) -> Transfer:
     if _is_lattice(missing):
         pilot = _extended(pilot, bins)
 
-    responses = prober.respond(pilot * bins.bands[..., None], range(count))
+    responses = prober.respond(pilot * bands[..., None], range(count))
     smoothed = (np.einsum("bqrs->bqr", responses) / level.T) @ bins.gather.T
     mixture = _fit_mixture(smoothed[:, 1], bins.gather @ observed.sum(axis=1))
     complete, filled = np.einsum("b,bqrs->qrs", mixture, responses[:, :2]) / level
@@ -95,7 +101,7 @@ def _extended(pilot: np.ndarray, bins: Bins) -> np.ndarray:
 
 def _fit_mixture(filled: np.ndarray, observed: np.ndarray) -> np.ndarray:
     """Positive weights for the rows of ``filled`` that best give ``observed``, in ratio."""
-    mixture = np.full(BANDS, observed.sum() / filled.sum())
+    mixture = np.full(len(filled), observed.sum() / filled.sum())
     _improve_mixture(filled.copy(), observed, np.empty((2, len(observed))), mixture)
     return mixture
 
@@ -115,11 +121,11 @@ def _improve_mixture(
     for _ in range(_MIXING_STEPS):
         for knot in range(len(observed)):
             model = 0.0
-            for band in range(BANDS):
+            for band in range(len(mixture)):
                 model += filled[band, knot] * mixture[band]
             # The root of what is observed is about that of the number of cells.
             trust[knot], ratio[knot] = math.sqrt(observed[knot]) / model, observed[knot] / model
-        for band in range(BANDS):
+        for band in range(len(mixture)):
             wanted = total = 0.0
             for knot in range(len(observed)):
                 wanted += filled[band, knot] * trust[knot] * ratio[knot]
