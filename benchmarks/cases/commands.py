@@ -1,4 +1,4 @@
-"""Whole commands, from the start of the process, beside a script and the cost of starting Numba."""
+"""Whole commands, from the start of the process, beside the scripts that would replace them."""
 
 import os
 import subprocess
@@ -11,19 +11,7 @@ from PIL import Image as Picture
 import natscene as ns
 from benchmarks.cases.study import photograph
 from benchmarks.harness import SHAPES, Race, case
-
-FILES = 8
-SCRIPT = """
-import sys
-import numpy as np, scipy.fft
-from PIL import Image
-from benchmarks.careful_moments import careful_multiscaling
-from benchmarks.careful_spectrum import numpy_alpha
-light = (np.arange(256) / 255) ** 2.2
-for path in sys.argv[1:]:
-    luminance = light[np.asarray(Image.open(path))] @ [0.2126, 0.7152, 0.0722]
-    print(numpy_alpha(luminance), careful_multiscaling(luminance))
-"""
+from natscene.study.samples import sample_paths
 
 
 def python(*arguments, **environment):
@@ -31,25 +19,36 @@ def python(*arguments, **environment):
     subprocess.run(command, check=True, capture_output=True, env=os.environ | environment)
 
 
-START = ("starting Numba", lambda: python("-c", "import natscene as ns; ns.Image([[0.0, 1.0]])"))
-
-
 class Folder:
     """Photographs in two groups, for as long as the race lasts."""
 
-    def __init__(self, shape, count=FILES):
+    def __init__(self, shape, count):
         self.scratch = tempfile.TemporaryDirectory()
-        self.path = Path(self.scratch.name)
-        self.files = [self.path / "in" / f"{n % 2}" / f"{n}.png" for n in range(count)]
+        self.path = Path(self.scratch.name, "in")
+        self.files = [self.path / f"{n % 2}" / f"{n}.png" for n in range(count)]
         whole = photograph((shape[0] + 40 * count, shape[1]))
         for number, file in enumerate(self.files):
             file.parent.mkdir(parents=True, exist_ok=True)
             Picture.fromarray(whole[40 * number :][: shape[0]]).save(file, compress_level=1)
 
-    def run(self, *arguments):
-        """A command that writes to a new folder."""
-        with tempfile.TemporaryDirectory() as out:
-            python("-m", "natscene", *arguments, "-o", out)
+    def race(self, command, script, shape, *, files=None, figures=0):
+        """``command(out)`` gives the arguments; each run writes to a new folder."""
+
+        def run(arguments):
+            with tempfile.TemporaryDirectory(dir=self.scratch.name) as out:
+                python("-m", *arguments(out))
+
+        def scripted(name):
+            given = figures, *shape, *(self.files if files is None else files)
+            return lambda: run(lambda out: ["benchmarks.scripts", name, out, *given])
+
+        floor = "starting Numba" + ", decoding" * bool(self.files) + ", drawing" * bool(figures)
+        return Race(
+            lambda: run(lambda out: ["natscene", *command(out)]),
+            {"a script": scripted(script)},
+            (floor, scripted("floor")),
+            images=max(len(self.files), 1),
+        )
 
 
 @case("natscene --help, to take at most 0.3 s", shapes=[None], goal=0)
@@ -58,15 +57,9 @@ def show_help(_):
     return Race(lambda: python("-m", "natscene", "--help"), floor=floor)
 
 
-def inspect(shape, *, cached=True):
+def inspect(shape):
     folder = Folder(shape, 1)
-
-    def command():
-        with tempfile.TemporaryDirectory() as empty:
-            cache = {} if cached else {"NUMBA_CACHE_DIR": empty}
-            python("-m", "natscene", "inspect", folder.files[0], "--json", **cache)
-
-    return Race(command, {"NumPy script": lambda: python("-c", SCRIPT, *folder.files)}, START)
+    return folder.race(lambda _: ["inspect", folder.files[0], "--json"], "analyze", shape)
 
 
 case("natscene inspect --json, to take at most 1.5 s", shapes=[(1024, 1536)], goal=0)(inspect)
@@ -75,53 +68,60 @@ case("natscene inspect --json")(inspect)
 
 @case("natscene inspect, first run, to take at most 15 s", shapes=[(1024, 1536)], goal=0)
 def first_run(shape):
-    return Race(inspect(shape, cached=False).ours)
+    folder = Folder(shape, 1)
+
+    def command():
+        with tempfile.TemporaryDirectory() as empty:
+            python("-m", "natscene", "inspect", folder.files[0], "--json", NUMBA_CACHE_DIR=empty)
+
+    return Race(command)
 
 
-@case(f"natscene analyze --no-report: {FILES} PNGs")
-def analyze(shape):
-    folder = Folder(shape)
-    rivals = {"NumPy script": lambda: python("-c", SCRIPT, *folder.files)}
-    return Race(lambda: folder.run("analyze", folder.path / "in", "--no-report"), rivals, START)
-
-
-def register(name, arguments, shapes=SHAPES):
-    """A command that adds only its start, reading and writing to a function raced elsewhere."""
+def register(name, script, options=lambda shape: [], *, files=8, figures=0, shapes=SHAPES):
+    """A command on so many PNG files, but on at most two of the largest."""
 
     def prepare(shape):
-        folder = Folder(shape)
-        return Race(lambda: folder.run(*arguments(folder.path / "in", shape)), floor=START)
+        folder = Folder(shape, min(files, 2) if shape == SHAPES[-1] else files)
+        arguments = [*name.split(), *[folder.path] * bool(files), *options(shape)]
+        return folder.race(lambda out: [*arguments, "-o", out], script, shape, figures=figures)
 
     case(f"natscene {name}", shapes=shapes)(prepare)
 
 
-def made(*words):
-    return lambda _, shape: ["synth", *words, "--shape", f"{shape[0]}x{shape[1]}", "--seed", 0]
+def made(shape):
+    return ["--shape", f"{shape[0]}x{shape[1]}", "--seed", 0]
 
 
-register(f"analyze: {FILES} PNGs and the report", lambda files, _: ["analyze", files], SHAPES[1:2])
+register("analyze --no-report", "analyze")
+register("analyze", "analyze", figures=12)
+register("information-gain", "information_gain", lambda shape: ["--crop", min(shape)], figures=3)
+register("equate", "equate")
+register("reproduce", "reproduce", figures=40, shapes=SHAPES[1:])  # The papers need 256 pixels.
+for generator in ("noise", "wavelet_cascade", "multiplicative_cascade", "intermittent"):
+    register(f"synth {generator.replace('_', '-')}", generator, made, files=0)
 register(
-    f"information-gain: {FILES} PNGs",
-    lambda files, shape: ["information-gain", files, "--crop", min(shape)],
+    "synth wavelet-catalogue",
+    "wavelet_catalogue",
+    lambda shape: [*made(shape), *("--beta", 0.25, "--beta", 0.5, "--d-inf", 1.5, "--d-inf", 1)],
+    files=0,
 )
-register(f"equate: {FILES} PNGs", lambda files, _: ["equate", files], SHAPES[:-1])
-register(f"reproduce: {FILES} PNGs", lambda files, _: ["reproduce", files], SHAPES[1:-1])
-register("synth noise", made("noise"))
-register("synth wavelet-cascade", made("wavelet-cascade"))
-register("synth multiplicative-cascade", made("multiplicative-cascade"))
-register("synth wavelet-catalogue", made("wavelet-catalogue"), SHAPES[1:2])
-register("synth intermittent", made("intermittent"), SHAPES[1:-1])
 for generator in ("scramble", "like"):
-    register(
-        f"synth {generator}",
-        lambda files, _, generator=generator: ["synth", generator, files / "0/0.png", "--seed", 0],
-        SHAPES[1:-1],
+    register(f"synth {generator}", generator, lambda shape: ["--seed", 0], files=1)
+
+
+@case("natscene demo", shapes=[None])
+def demo(_):
+    return Folder(SHAPES[0], 0).race(
+        lambda out: ["demo", "-o", out], "demo", SHAPES[0], files=sample_paths(), figures=28
     )
-register("demo", lambda *_: ["demo"], SHAPES[1:2])
 
 
-@case("natscene compare --no-report", shapes=SHAPES[1:2])
-def compare(shape):
-    folder = Folder(shape)
-    ns.analyze(folder.path / "in", out=folder.path / "study")
-    return Race(lambda: folder.run("compare", folder.path / "study", "--no-report"), floor=START)
+@case("natscene compare --no-report: 200 images", shapes=[None])
+def compare(_):
+    folder = Folder(SHAPES[0], 0)
+    groups = {
+        name: [ns.synth.noise(96, rng=[n, k]) for k in range(100)] for n, name in enumerate("ab")
+    }
+    study = ns.analyze(groups, out=folder.path).directory
+    command = lambda out: ["compare", study, "--no-report", "-o", out]  # noqa: E731
+    return folder.race(command, "compare", SHAPES[0], files=[study / "table.csv"])

@@ -1,17 +1,22 @@
 """What follows a run: its cost depends on the number of images, not on their pixels."""
 
+import sqlite3
 import tempfile
+from contextlib import closing
 from functools import cache
 from pathlib import Path
 
 import numpy as np
-from scipy import stats
+import pandas as pd
 
 import natscene as ns
+from benchmarks.careful_comparison import scipy_test
+from benchmarks.careful_pages import page, panels
 from benchmarks.harness import Race, case
-from natscene.study.comparison.groups import STATISTICS
 
 SIDE = 96
+FIGURES = 12
+ROWS = 'SELECT path, "group", images.* FROM listing JOIN images USING (source)'
 
 
 @cache
@@ -21,31 +26,44 @@ def study_of(count):
     return ns.analyze(groups, out=scratch.name), scratch
 
 
-def scipy_test(table):
-    """Welch's t of every statistic, permuted as often, with no correction over them."""
-    a, b = (rows[list(STATISTICS)].dropna().to_numpy().T for _, rows in table.groupby("group"))
+def with_store(study, job):
+    with closing(sqlite3.connect(study.directory / "study.sqlite")) as database:
+        return job(database)
 
-    def welch(x, y, axis):
-        error = x.var(axis, ddof=1) / x.shape[axis] + y.var(axis, ddof=1) / y.shape[axis]
-        return (y.mean(axis) - x.mean(axis)) / np.sqrt(error)
 
-    return stats.permutation_test((a, b), welch, n_resamples=1999, batch=50, axis=-1, rng=0)
+def plain_report(study):
+    scipy_test(study.table)
+    thumbnails = [details.thumbnail for details in study.details()]
+    Path(study.directory, "plain.html").write_text(page(study.table, FIGURES, thumbnails))
 
 
 def register(count):
     @case(f"Study.compare: {count:,} images", shapes=[None])
     def compare(_):
-        study = study_of(count)[0]
-        return Race(study.compare, {"SciPy": lambda: scipy_test(study.table)})
+        study, rng, labels = study_of(count)[0], np.random.default_rng(0), np.zeros(count)
+        return Race(
+            study.compare,
+            {"SciPy": lambda: scipy_test(study.table)},
+            ("the shuffles", lambda: [rng.shuffle(labels) for _ in range(1999)]),
+        )
 
     @case(f"open_study: {count:,} images", shapes=[None])
     def open_study(_):
-        return Race(lambda: ns.open_study(study_of(count)[1].name).table)
+        study = study_of(count)[0]
+        return Race(
+            lambda: ns.open_study(study.directory).table,
+            {"pandas": lambda: with_store(study, lambda store: pd.read_sql(ROWS, store))},
+            ("the query", lambda: with_store(study, lambda store: store.execute(ROWS).fetchall())),
+        )
 
     @case(f"write_report: {count:,} images", shapes=[None])
     def report(_):
-        study, scratch = study_of(count)
-        return Race(lambda: ns.write_report(study, Path(scratch.name, "report.html")))
+        study = study_of(count)[0]
+        return Race(
+            lambda: ns.write_report(study, study.directory / "report.html"),
+            {"SciPy, Matplotlib and pandas": lambda: plain_report(study)},
+            ("drawing", lambda: panels(FIGURES, layout=None)),
+        )
 
 
 for count in (200, 2000, 20_000):

@@ -14,7 +14,7 @@ from skimage import data
 
 import natscene as ns
 from benchmarks.careful_moments import careful_multiscaling
-from benchmarks.cases.spectrum import numpy_alpha
+from benchmarks.careful_spectrum import numpy_alpha
 from benchmarks.harness import Race, case
 
 COMMAND = [sys.executable, "-c", "from natscene.cli.app import main; main()", "analyze"]
