@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from natscene.core.kernels import bare_kernel, inlined, kernel
+from natscene.core.kernels import bare_kernel
 from natscene.core.rows import over_rows
 from natscene.core.summary import for_kernel
 from natscene.spectral.cache import geometry_cache
@@ -20,8 +20,9 @@ def periodic_transform(pixels: np.ndarray) -> np.ndarray:
     It has the image's mean, and what it leaves is the smooth component. Its Laplacian is the
     image's without the steps across opposite borders, so one transform is enough.
     """
-    shape, laplacian = pixels.shape, np.empty(pixels.shape)
-    parts = over_rows(_laplacian, shape, for_kernel(pixels, np.float64), laplacian)
+    shape, flat = pixels.shape, for_kernel(pixels, np.float64).ravel()
+    laplacian = np.empty(shape)
+    parts = over_rows(_laplacian, shape, shape[1], flat, laplacian.ravel())
     least = RESOLUTION * math.sqrt(pixels.size) * max(parts)[0]
     waves = to_coefficients(laplacian)
     over_rows(_integrate, shape, waves, _curvatures(shape), least)
@@ -35,29 +36,33 @@ def _curvatures(shape: tuple[int, int]) -> np.ndarray:
     return -4 * np.sin(np.pi * np.append(np.fft.rfftfreq(shape[1]), np.fft.fftfreq(shape[0]))) ** 2
 
 
-@kernel
-def _laplacian(first: int, stop: int, image: np.ndarray, result: np.ndarray) -> tuple[float, float]:
+@bare_kernel
+def _laplacian(
+    first: int, stop: int, width: int, pixels: np.ndarray, out: np.ndarray
+) -> tuple[float, float]:
     """Fill in some rows, run through as one line. Returns their largest step and their sum."""
-    pixels, out, width = image.reshape(image.size), result.reshape(image.size), image.shape[1]
     total, largest, last_row = 0.0, 0, pixels.size - width
+    zero, one = np.int64(0), np.int64(1)  # Each literal would be compiled apart.
     start, stop = first * width, stop * width
     for at in range(np.uint64(start), np.uint64(stop)):
         total += pixels[at]
     for end in (min(width, stop), min(last_row, stop), stop):
         up, down = width if start else 0, width if start < last_row else 0
         for at in range(start + 1, end - 1):
-            out[np.uint64(at)], step = _bend(pixels, at, up, down, 1, 1)
+            out[np.uint64(at)], step = _bend(pixels, at, up, down, one, one)
             largest = max(largest, step)
         for at in range(start, end, width):
-            out[at], step = _bend(pixels, at, up, down, 0, 1)
-            out[at + width - 1], other = _bend(pixels, at + width - 1, up, down, 1, 0)
+            out[at], step = _bend(pixels, at, up, down, zero, one)
+            out[at + width - 1], other = _bend(pixels, at + width - 1, up, down, one, zero)
             largest = max(largest, step, other)
         start = max(start, end)
     return np.int64(largest).view(np.float64), total
 
 
-@inlined
-def _bend(pixels: np.ndarray, at: int, up: int, down: int, left: int, right: int) -> tuple:
+@bare_kernel
+def _bend(
+    pixels: np.ndarray, at: int, up: int, down: int, left: np.int64, right: np.int64
+) -> tuple:
     """The sum of four steps, and the largest as bits, whose maximum vectorises.
 
     Using each step twice stops the compiler from adding the pixels first, which a large mean
@@ -66,12 +71,9 @@ def _bend(pixels: np.ndarray, at: int, up: int, down: int, left: int, right: int
     here = pixels[np.uint64(at)]
     a, b = pixels[np.uint64(at - up)] - here, pixels[np.uint64(at + down)] - here
     c, d = pixels[np.uint64(at - left)] - here, pixels[np.uint64(at + right)] - here
-    return a + b + c + d, max(_bits(a), _bits(b), _bits(c), _bits(d))
-
-
-@inlined
-def _bits(step: float) -> np.int64:
-    return np.float64(abs(step)).view(np.int64)
+    across = max(np.float64(abs(c)).view(np.int64), np.float64(abs(d)).view(np.int64))
+    along = max(np.float64(abs(a)).view(np.int64), np.float64(abs(b)).view(np.int64))
+    return a + b + c + d, max(across, along)
 
 
 @bare_kernel

@@ -50,7 +50,7 @@ def _evaluate(
 ) -> np.ndarray:
     """The sum of ``gaussians``, which have a margin, and ``wavelets``, which have none."""
     out = np.empty(shape)
-    over_rows(_spread, shape, gaussians, wavelets, taps, skip, out)
+    over_rows(_spread, shape, gaussians.ravel(), wavelets, taps, skip, out)
     return out
 
 
@@ -66,14 +66,15 @@ def _spread(
 ) -> None:
     """Filter down the columns, then along the rows: Ψ is curvature x bell + bell x curvature.
 
-    A few rows at a time are run through as one line, so that narrow levels fill whole vectors.
+    ``gaussians`` is flat. A few rows at a time are run through as one line, so that narrow
+    levels fill whole vectors.
     """
-    phases, width = len(taps), gaussians.shape[1]
+    phases, width = len(taps), wavelets.shape[1] + 2 * _MARGIN
     start, end, count = first // phases, (stop - 1) // phases + 1, max(1, _RUN // width)
-    smooth = gaussians.reshape(gaussians.size)[(start + skip) * width :]
+    smooth = gaussians[(start + skip) * width :]
     sharp = _with_margin(wavelets, start + skip - _MARGIN, end - start + _TAPS - 1)
-    scratch = np.zeros((3, count * width + _TAPS + skip))
-    for_bell, for_curvature, line = scratch[0], scratch[1], scratch[2]
+    size = count * width + _TAPS + skip
+    for_bell, for_curvature, line = np.zeros(size), np.zeros(size), np.zeros(size)
     for top in range(start, end, count):
         rows, at = min(count, end - top), (top - start) * width
         for down in range(phases):
