@@ -150,11 +150,11 @@ def test_only_the_decoder_that_a_file_needs_is_imported(tmp_path):
     subprocess.run([sys.executable, "-c", script, tmp_path / "a.npy"], check=True)
 
 
-def test_a_plain_png_needs_only_libpng(saved):
+def test_a_plain_png_imports_no_other_decoder(saved):
     script = (
         "import sys, natscene\n"
         "natscene.read(sys.argv[1])\n"
-        "assert not {'OpenImageIO', 'tifffile', 'PIL'} & set(sys.modules)"
+        "assert not {'OpenImageIO', 'tifffile'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, saved("a.png", ref.png(ref.SRGB8))], check=True)
 

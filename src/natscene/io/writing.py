@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from imagecodecs import PNG, png_encode
 from numpy.typing import ArrayLike
+from PIL.PngImagePlugin import putchunk
 
 from natscene.colour import REC709, SRGB, Encoding, parse_encoding, power_law
 from natscene.core.errors import InputError
@@ -16,14 +17,14 @@ from natscene.core.threads import map_threads, strips
 from natscene.image import ImageLike
 from natscene.image.orientation import upright
 from natscene.image.raster import array_raster
-from natscene.io.chunks import UNIT, with_chunks
+from natscene.io.formats import PNG_HEADER, PNG_UNIT
 
 _STRIP_SAMPLES = 1 << 15
 _SRGB_CHUNKS = {
     b"sRGB": b"\3",
     # For viewers that do not know the first.
-    b"gAMA": round(UNIT / 2.2).to_bytes(4),
-    b"cHRM": struct.pack(">8I", *(round(UNIT * each) for each in REC709)),
+    b"gAMA": round(PNG_UNIT / 2.2).to_bytes(4),
+    b"cHRM": struct.pack(">8I", *(round(PNG_UNIT * each) for each in REC709)),
 }
 
 
@@ -115,11 +116,16 @@ def _within_range(values: np.ndarray, clip: bool) -> np.ndarray:
 def _png(values: np.ndarray, display: Encoding, bits: int) -> bytes:
     tags = _SRGB_CHUNKS
     if display != SRGB:  # The tag holds five decimals: encode by exactly what it says.
-        inverse = round(UNIT / float(display.curve))
-        display, tags = power_law(UNIT / inverse), {b"gAMA": inverse.to_bytes(4)}
+        inverse = round(PNG_UNIT / float(display.curve))
+        display, tags = power_law(PNG_UNIT / inverse), {b"gAMA": inverse.to_bytes(4)}
     # Photographs and noise do not repeat, so a search for more than runs would gain nothing.
     packing = {"level": 1, "strategy": PNG.STRATEGY.RLE, "filter": PNG.FILTER.UP}
-    return with_chunks(png_encode(_codes(values, display, bits), **packing), tags)
+    untagged, file = memoryview(png_encode(_codes(values, display, bits), **packing)), io.BytesIO()
+    file.write(untagged[:PNG_HEADER])
+    for kind, body in tags.items():
+        putchunk(file, kind, body)
+    file.write(untagged[PNG_HEADER:])
+    return file.getvalue()
 
 
 def _codes(values: np.ndarray, display: Encoding, bits: int) -> np.ndarray:

@@ -1,19 +1,22 @@
-"""PNG, through libpng."""
+"""PNG. libpng gives the pixels and no chunk, so Pillow lists those."""
 
+import io
 import logging
 import struct
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 from imagecodecs import png_decode
+from PIL.PngImagePlugin import ChunkStream
 
 from natscene.colour import REC709, SRGB, Encoding, from_cicp, power_law
 from natscene.core.errors import InputError
 from natscene.image.raster import Raster
-from natscene.io.chunks import HEADER_END, UNIT, chunks
+from natscene.io.formats import PNG_HEADER, PNG_UNIT
 from natscene.io.icc import from_profile
 from natscene.io.limits import check_size
 from natscene.io.options import ReadOptions
@@ -37,13 +40,15 @@ _LOGGER = logging.getLogger("imagecodecs")
 
 def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
     with path.open("rb", buffering=0) as file:
-        first, width, height, bits, model = struct.unpack(">12x4sIIBB7x", file.read(HEADER_END))
+        first, width, height, bits, model = struct.unpack(">12x4sIIBB7x", file.read(PNG_HEADER))
         if first != b"IHDR" or not width or not height:
             raise ValueError(f"its first chunk, {first!r}, gives no size")
         check_size(options.max_pixels, height, width)
         file.seek(0)
         content = file.readall()
-    declared = _declared(content)
+    if content.rfind(b"IEND") < 0:  # Where a file is cut, imagecodecs may leave a buffer unfilled.
+        raise ValueError("it ends before its last chunk")
+    declared = _declared(io.BytesIO(content))
     if b"acTL" in declared:  # With no fcTL before it, the still picture is one frame more.
         check_still(int.from_bytes(declared[b"acTL"][:4]) + (b"fcTL" not in declared) > 1)
 
@@ -58,11 +63,14 @@ def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
     yield None, load
 
 
-def _declared(content: bytes) -> Declared:
-    declared, is_early = {}, True
-    for kind, body in chunks(content):
-        if is_early := is_early and kind != b"IDAT":
-            declared[b"eXIf" if body.startswith(_EXIF_AS_TEXT) else kind] = body
+def _declared(file: IO[bytes]) -> Declared:
+    """libpng checks the rest of the file."""
+    file.seek(PNG_HEADER)
+    declared, stream = {}, ChunkStream(file)
+    while (chunk := stream.read())[0] != b"IDAT":
+        kind, body = chunk[0], file.read(chunk[2])
+        stream.crc(kind, body)
+        declared[b"eXIf" if body.startswith(_EXIF_AS_TEXT) else kind] = body
     return declared
 
 
@@ -84,7 +92,7 @@ def _orientation(path: Path) -> int:
 def _with_encoding(raster: Raster, declared: Declared) -> Raster:
     primaries = REC709
     if any((corners := declared.get(b"cHRM", b""))[4:8]):
-        primaries = tuple(each / UNIT for each in struct.unpack(">8I", corners))
+        primaries = tuple(each / PNG_UNIT for each in struct.unpack(">8I", corners))
     raster.encoding = _declared_encoding(declared, primaries)
     if raster.encoding is None:
         raster = with_usual_encoding(raster)
@@ -106,7 +114,7 @@ def _declared_encoding(declared: Declared, primaries: tuple[float, ...]) -> Enco
     if b"sRGB" in declared:
         return SRGB
     inverse = struct.unpack(">I", declared[b"gAMA"])[0] if b"gAMA" in declared else 0
-    return power_law(1 / (inverse / UNIT), primaries) if inverse else None
+    return power_law(1 / (inverse / PNG_UNIT), primaries) if inverse else None
 
 
 def _profile(body: bytes) -> bytes:
