@@ -18,11 +18,11 @@ TARGETS = [(2, 0.4), (1.5, 0.2), (2.8, 0.3), (2, 0.5), (2.8, 0.5), (1.5, 0.3)]
 search = partial(cascade_search, cascade=ns.synth.multiplicative_cascade)  # Ours is the quicker.
 
 
-def seeds(shape):
-    return range(len(TARGETS) if min(shape) <= 256 else 2 if min(shape) <= 1024 else 1)
+def seeds(shape, at_a_megapixel):
+    return range(len(TARGETS) if min(shape) <= 256 else at_a_megapixel if min(shape) <= 1024 else 1)
 
 
-def race(shape, ours, rival):
+def race(shape, numbers, ours, rival):
     """The floor makes one image and measures it: two FFTs, and a product for each window."""
     waves = scipy.fft.rfft2(np.ones(shape, np.float32))
     workers, powers = fft_workers(shape), multiplications(shape)
@@ -32,13 +32,13 @@ def race(shape, ours, rival):
         powers()
 
     def for_each(job):
-        return lambda: [job(seed) for seed in seeds(shape)]
+        return lambda: [job(seed) for seed in numbers]
 
     return Race(
         for_each(ours),
         {"NumPy search of a cascade": for_each(rival)},
         ("making and measuring it once", for_each(once)),
-        images=len(seeds(shape)),
+        images=len(numbers),
     )
 
 
@@ -52,14 +52,16 @@ def intermittent(shape):
         alpha, beta = TARGETS[seed]
         return search(shape, [alpha, beta, -((1 - beta) ** 2)], seed, tolerances=INTERMITTENT)
 
-    return race(shape, ours, rival)
+    return race(shape, seeds(shape, len(TARGETS)), ours, rival)
 
 
 @case("like")
 def like(shape):
-    images = [dead_leaves(shape, seed, leaves=math.prod(shape) // 40) for seed in seeds(shape)]
+    numbers = seeds(shape, 2)  # The rival seldom succeeds, so it takes all its rounds.
+    images = [dead_leaves(shape, seed, leaves=math.prod(shape) // 40) for seed in numbers]
     return race(
         shape,
+        numbers,
         lambda seed: ns.synth.like(images[seed], rng=seed),
         lambda seed: search(shape, numpy_statistics(images[seed]), seed),
     )
