@@ -24,8 +24,8 @@ def resample(quantiles: np.ndarray, count: int) -> np.ndarray:
     return np.interp(wanted, np.arange(len(quantiles)), quantiles)
 
 
-def impose_histogram(field: np.ndarray, summary: Summary, quantiles: np.ndarray) -> np.ndarray:
-    """A copy of ``field`` whose valid pixels are ``quantiles``, in the order of its own values.
+def impose_histogram(field: np.ndarray, summary: Summary, quantiles: np.ndarray) -> None:
+    """Replace the valid pixels of a contiguous ``field`` by ``quantiles``, keeping their order.
 
     Equal pixels are ordered by their neighbours, then by a hash of their place. Rank and place
     share one integer, because sorting is several times as fast as ``argsort``.
@@ -36,9 +36,7 @@ def impose_histogram(field: np.ndarray, summary: Summary, quantiles: np.ndarray)
     keys = np.empty(field.size, np.int64)
     _rank_keys(for_kernel(field), summary.low, steps, 8 / summary.sd, place_bits, keys)
     keys.sort()
-    ranked = np.empty(field.shape) if summary.count == field.size else np.full(field.shape, np.nan)
-    _scatter(keys, resample(quantiles, summary.count), (1 << place_bits) - 1, ranked.ravel())
-    return ranked
+    _scatter(keys, resample(quantiles, summary.count), (1 << place_bits) - 1, field.ravel())
 
 
 @kernel
@@ -46,19 +44,22 @@ def _rank_keys(
     field: np.ndarray, low: float, steps: float, gain: float, place_bits: int, keys: np.ndarray
 ) -> None:
     height, width = field.shape
-    ties = 1 << _TIE_BITS
+    ties, beside = 1 << _TIE_BITS, np.empty(width)
     for y in range(height):
         row, above, below = field[y], field[max(y - 1, 0)], field[min(y + 1, height - 1)]
+        for x in range(width - 2):
+            beside[x + 1] = row[x] + row[x + 2]
+        beside[0], beside[-1], own = row[0] + row[1], row[-2] + row[-1], keys[y * width :]
         for x in range(width):
             value, place = row[x], y * width + x
-            around = above[x] + below[x] + row[max(x - 1, 0)] + row[min(x + 1, width - 1)]
+            around = above[x] + below[x] + beside[x]
             excess = (around - 4 * value) * gain if around == around else 0.0
             neighbours = min(int(ties / 2 * (1 + excess / (1 + abs(excess)))), ties - 1)
             mixed = (place * 0x2545F491) & 0xFFFFFFFF
             chance = (((mixed ^ (mixed >> 15)) * 0x2C1B3C6D) >> 24) & (ties - 1)
             level = int((value - low) * steps) if value == value else 0
             rank = (level * ties + neighbours) * ties + chance
-            keys[place] = (rank << place_bits) | place if value == value else (1 << 63) - 1
+            own[x] = (rank << place_bits) | place if value == value else (1 << 63) - 1
 
 
 @kernel

@@ -35,7 +35,10 @@ class Reshaper:
     quantiles: np.ndarray | None = None
 
     def reshape(self, field: np.ndarray) -> np.ndarray:
-        """Impose the spectrum and the histogram, in turns if both, ending on the histogram."""
+        """Impose the spectrum and the histogram, in turns if both, ending on the histogram.
+
+        ``field`` may be overwritten.
+        """
         if self.kind is None:
             return self._with_histogram(field)
         for _ in range(1 if self.quantiles is None else _ROUNDS):
@@ -95,9 +98,9 @@ class Reshaper:
         return self._with_histogram(field)
 
     def _with_histogram(self, field: np.ndarray) -> np.ndarray:
-        if self.quantiles is None:
-            return field
-        return impose_histogram(field, summarise(field), self.quantiles)
+        if self.quantiles is not None:
+            impose_histogram(field, summarise(field), self.quantiles)
+        return field
 
 
 def coefficients_of(field: np.ndarray) -> np.ndarray:
