@@ -9,6 +9,7 @@ from natscene.image import MIN_SIDE, Image, as_image
 from natscene.spectral.bands import Band
 from natscene.spectral.density import Density, measure_density
 from natscene.spectral.fourier import to_pixels
+from natscene.spectral.gaps.bins import bins_of
 from natscene.spectral.gaps.field import filled_field, look_through
 from natscene.spectral.gaps.probes import Prober
 from natscene.spectral.gaps.transfer import Transfer, measure_transfer
@@ -47,12 +48,11 @@ def restore_spectrum(image: Image) -> np.ndarray:
     scale, filled, filler = filled_field(image)
     grid = Grid.of(image.shape, image.spacing, pad=False)
     plane = measure_density(as_image(filled), grid, window="hann").plane
-    prober = Prober(filled, grid, "hann", filler)
     seen = look_through(image, "hann", detrend=False)
-    boost = np.sqrt(measure_transfer(plane, prober, seen).gain) - 1
+    gain = measure_transfer(plane, Prober(filled, grid, "hann", filler), seen).gain
     # Only the periodic component is filtered: the jump across the borders would ring.
     change = periodic_transform(filled)
-    change *= boost.take(prober.bins.of_cell.T)
+    change *= (np.sqrt(gain) - 1).take(bins_of(grid).of_cell.T)
     change[0, 0] = 0
     return image.summary.mean + scale * (filled + to_pixels(change, image.shape[1]))
 

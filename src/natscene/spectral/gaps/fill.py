@@ -59,7 +59,11 @@ class Filler:
         """
         (count, free), above = self._levels[depth : depth + 2]
         coarse = np.zeros((len(fields), *above.valid.shape), np.float32)
-        _average_blocks(fields, count, above.valid, coarse)
+
+        def average(rows: slice) -> None:
+            _average_blocks(fields, count, above.valid, 2 * rows.start, 2 * rows.stop, coarse)
+
+        map_threads(average, _strips_of(above.free))
         if depth + 1 < len(self._spans):
             self.fill(coarse, depth + 1)
         rule = _chebyshev_steps(depth), self._operator, self._periodic
@@ -74,16 +78,31 @@ class Filler:
 def _levels_of(missing: np.ndarray) -> list[_Level]:
     """Ever larger cells, until none is free or one covers the image."""
     levels = [_Level(~missing, missing)]
-    count = levels[0].valid.astype(np.float32)
     down = across = np.zeros(missing.shape, np.float32)
     has_free = True
-    while has_free and count.size > 1:
-        shape = (len(count) + 1) // 2, (count.shape[1] + 1) // 2
-        merged, free = tuple([np.zeros(shape, np.float32) for _ in range(3)]), np.empty(shape, bool)
-        has_free = _merge_cells(count, down, across, merged, free)
-        count, down, across = merged
-        levels.append(_Level(count, free))
+    while has_free and down.size > 1:
+        level, down, across, has_free = _level_above(levels[-1].valid, down, across)
+        levels.append(level)
     return levels
+
+
+def _level_above(
+    valid: np.ndarray, down: np.ndarray, across: np.ndarray
+) -> tuple[_Level, np.ndarray, np.ndarray, bool]:
+    shape = (len(valid) + 1) // 2, (valid.shape[1] + 1) // 2
+    merged, free = [np.zeros(shape, np.float32) for _ in range(3)], np.empty(shape, bool)
+
+    def merge(rows: slice) -> bool:
+        below, parts = slice(2 * rows.start, 2 * rows.stop), tuple([part[rows] for part in merged])
+        count = valid[below].astype(np.float32, copy=False)
+        return _merge_cells(count, down[below], across[below], parts, free[rows])
+
+    has_free = any(map_threads(merge, _strips_of(free)))
+    return _Level(merged[0], free), merged[1], merged[2], has_free
+
+
+def _strips_of(cells: np.ndarray) -> list[slice]:
+    return strips(len(cells), max(1, _STRIP_CELLS // cells.shape[1]))
 
 
 def _spans_of(free: np.ndarray, reach: int, periodic: bool) -> list[Span]:
@@ -149,11 +168,16 @@ def _merge_cells(
 
 @bare_kernel
 def _average_blocks(
-    fine: np.ndarray, count: np.ndarray, totals: np.ndarray, coarse: np.ndarray
+    fine: np.ndarray,
+    count: np.ndarray,
+    totals: np.ndarray,
+    start: int,
+    stop: int,
+    coarse: np.ndarray,
 ) -> None:
     height, width = count.shape
     for field in range(len(fine)):
-        for y in range(height):
+        for y in range(start, min(stop, height)):
             row, n, means, total = fine[field, y], count[y], coarse[field, y // 2], totals[y // 2]
             for x in range(width // 2):
                 pair = np.float32(n[2 * x]) * row[2 * x] + np.float32(n[2 * x + 1]) * row[2 * x + 1]

@@ -34,6 +34,7 @@ class Prober:
         self._rows = strips(grid.shape[0], _strip_length(grid.padded[1]))
         self._columns = strips(grid.plane_shape[0], _strip_length(grid.padded[0]))
         self._phases = self._phases_of(image)
+        self._spaces: dict[tuple[int, int], np.ndarray] = {}
 
     def respond(self, powers: np.ndarray, seeds: range) -> np.ndarray:
         """``[power, (complete, filled, cross), ring, sector]``, summed over draws.
@@ -48,8 +49,10 @@ class Prober:
         teams = max(1, min(thread_count(), len(batches), _MOST_SIDE_BY_SIDE // pixels))
 
         def run(team: int) -> list[np.ndarray]:
-            # One allocation, which the allocator keeps for the next call instead of returning it.
-            space = self._new_spectra(3 * size).reshape(3, size, *self._phases.shape)
+            # One allocation, made once: fresh pages cost as much as a transform of them.
+            if (team, size) not in self._spaces:
+                self._spaces[team, size] = self._new_spectra(3 * size)
+            space = self._spaces[team, size].reshape(3, size, *self._phases.shape)
             fields = np.ndarray((size, *self.grid.shape), np.float32, space[2])
             return [
                 self._probe(amplitudes, seeds[batch], fields, space[:2])

@@ -43,12 +43,13 @@ class Transfer(NamedTuple):
 def measure_transfer(plane: np.ndarray, prober: Prober, seen: Seen) -> Transfer:
     """The transfer of the gaps of ``prober``, for the filled image that has this ``plane``."""
     bins, missing = prober.bins, prober.filler.missing
+    is_lattice = _is_lattice(missing)  # Before the probes take their memory.
     observed = bins.sums(plane)
     observed += 1e-30 * observed.max() * bins.counts
     level = _radial_level(observed, bins)
     observed /= level
     draws = min(max(_PROBED_PIXELS // missing.size, 1), _MOST_DRAWS)
-    is_joined = draws > 1 and seen.energy > _LIGHT_GAPS_LEAVE
+    is_joined = draws == _MOST_DRAWS and seen.energy > _LIGHT_GAPS_LEAVE
     bands = np.add.reduceat(bins.bands, _JOINED_BANDS) if is_joined else bins.bands
     count = draws * len(bands)
 
@@ -56,7 +57,7 @@ def measure_transfer(plane: np.ndarray, prober: Prober, seen: Seen) -> Transfer:
     isotropic = level.repeat(SECTORS, axis=1)[None]
     complete, filled, _ = prober.respond(isotropic, range(count, count + 1))[0] / level
     pilot = level * bins.smooth_ratio(observed, bins.counts) * bins.smooth_ratio(complete, filled)
-    if _is_lattice(missing):
+    if is_lattice:
         pilot = _extended(pilot, bins)
 
     responses = prober.respond(pilot * bands[..., None], range(count))
