@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from natscene.core.errors import InputError
+from natscene.core.randomness import as_generator
 from natscene.multiscale.averaging import Average
 from natscene.multiscale.exponents import fit_exponents
 from natscene.multiscale.flags import pooled_flags, raised
@@ -118,7 +119,7 @@ def pool_log_moments(
     dispersion = _dispersion(average, dispersion_groups, scales, measured)
     weights = 1.0 if dispersion is None else 1 / np.where(dispersion > 0, dispersion, np.inf)
     units = np.arange(len(stack)) if clusters is None else _codes("clusters", clusters, len(stack))
-    resampled = average.resampled(units, resamples, np.random.default_rng(rng))
+    resampled = average.resampled(units, resamples, as_generator(rng))
     fits = fit_exponents(np.concatenate([tables, resampled]), scales, measured, weights=weights)
     if dispersion is not None and not math.isnan(fits.beta[0]):
         # The verdict's limit is on the plain sum of squares.

@@ -9,6 +9,7 @@ import numpy as np
 from natscene.core.errors import InputError
 from natscene.core.kernels import bare_kernel
 from natscene.core.plotting import COLOURS, axes_or_new
+from natscene.core.randomness import as_generator
 from natscene.core.results import Result
 from natscene.core.threads import map_threads, strips
 from natscene.image import Image, ImageLike, as_image
@@ -91,7 +92,7 @@ def gaussian_test(
         raise InputError(
             f"surrogates must be a whole number from 1 to {_MOST_SURROGATES:,}, not {surrogates!r}"
         )
-    generator = np.random.default_rng(rng)
+    generator = as_generator(rng)
     pixels = _standardised(image.pixels, image)
     lag, sums, is_rounded = _choose_lag(pixels, image.rounding_variance)
     used = _usable(sums)

@@ -9,6 +9,7 @@ import scipy.fft
 from numpy.typing import DTypeLike
 
 from natscene.core.errors import InputError
+from natscene.core.randomness import as_generator
 from natscene.core.summary import summarise
 from natscene.spectral.estimate import spectrum
 from natscene.synth.levels import Reach, check_levels, choose_levels, rescale
@@ -80,7 +81,7 @@ def noise(
     band = band_limits(shape, band, cycles)
     orientation = None if orientation is None else _pair("orientation", orientation)
     law = PowerLaw(grid, float(alpha), band, orientation, _float_type(dtype))
-    generator = np.random.default_rng(rng)
+    generator = as_generator(rng)
 
     def draw() -> np.ndarray:
         return synthesise(law, shape, generator, rayleigh=amplitudes == "rayleigh")

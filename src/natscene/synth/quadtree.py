@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from natscene.core.randomness import as_generator
 from natscene.synth.multipliers import check_cascade, multiply_down
 from natscene.synth.shapes import Shape, as_shape
 
@@ -39,7 +40,7 @@ def multiplicative_cascade(
         Float64, with expected value 1.
     """
     check_cascade(beta, d_inf)
-    *_, finest = cascade_levels(as_shape(shape), np.random.default_rng(rng), beta=beta, d_inf=d_inf)
+    *_, finest = cascade_levels(as_shape(shape), as_generator(rng), beta=beta, d_inf=d_inf)
     return finest
 
 

@@ -4,6 +4,7 @@ import copy
 
 import numpy as np
 
+from natscene.core.randomness import as_generator
 from natscene.image import Image, ImageLike
 from natscene.spectral.fourier import to_coefficients, to_pixels
 from natscene.spectral.gaps import restore_spectrum
@@ -59,7 +60,7 @@ def scramble(
     layers = split(image)
     if periodic is None:
         periodic = _is_seamless(layers.luminance)
-    pixels = _scramble_layers(layers, amount, periodic, np.random.default_rng(rng))
+    pixels = _scramble_layers(layers, amount, periodic, as_generator(rng))
     own, keeps_levels = layers.luminance.summary, mean is None and rms_contrast is None
     is_light = has_contrast(layers.luminance)
     is_intact = amount == 0 and (not is_light or (own.low >= 0 and own.high <= 1))

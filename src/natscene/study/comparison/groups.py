@@ -11,6 +11,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from natscene.core.errors import InputError
+from natscene.core.randomness import as_generator
 from natscene.core.text import counted, listed
 from natscene.study.comparison import caveats
 from natscene.study.comparison.confounds import confounds
@@ -65,7 +66,7 @@ def compare(
     shared = shared_alpha(study, members.table, band=band, cycles=cycles)
     values, left_out = _values(members.table, by, statistics, shared)
     resamples = _resamples(resamples, math.comb(len(members.names), 2))
-    rng = np.random.default_rng(rng)
+    rng = as_generator(rng)
     if is_numeric:
         result = _correlate(members, values, members.table[by], resamples, rng)
         notes = caveats.too_few_to_correlate(members) + caveats.codes(members.table[by])

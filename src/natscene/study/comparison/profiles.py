@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from natscene.core.errors import InputError
+from natscene.core.randomness import as_generator
 from natscene.multiscale.pooling import pool_log_moments
 from natscene.multiscale.result import Multiscaling
 from natscene.study.comparison.membership import Membership
@@ -79,7 +80,7 @@ class _Gathered:
 @np.errstate(divide="ignore", invalid="ignore")
 def group_profiles(study: "Study", members: Membership, *, rng: Any = 0) -> dict[str, Profile]:
     """Each group's profile, from one pass over the store. In a mean, a cluster counts once."""
-    table, rng = members.table, np.random.default_rng(rng)
+    table, rng = members.table, as_generator(rng)
     unit, pixel = frequency_unit(table)
     is_relative = bool(table["rms_contrast"][table["alpha"].notna()].notna().all())
     level = (table["mean"] ** 2 if is_relative else 1) * pixel**2

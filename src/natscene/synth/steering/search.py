@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from natscene.core.randomness import as_generator
 from natscene.image import as_image
 from natscene.multiscale.estimate import multiscaling
 from natscene.spectral.estimate import measure_plane
@@ -25,7 +26,7 @@ _HOPELESS = 5
 
 def draw_seed(rng: np.random.Generator | int | None) -> int:
     """One draw that fixes a whole `Search`, so that it can be run again."""
-    return int(np.random.default_rng(rng).integers(1 << 63))
+    return int(as_generator(rng).integers(1 << 63))
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from natscene.core.errors import InputError
 from natscene.core.kernels import bare_kernel
+from natscene.core.randomness import as_generator
 from natscene.core.results import Result
 from natscene.core.summary import summarise
 from natscene.multiscale.options import check_orders
@@ -60,7 +61,7 @@ def wavelet_cascade(
     """
     _check(beta, d_inf, H)
     check_levels(mean, rms_contrast)
-    contrast = wavelet_contrast(as_shape(shape), np.random.default_rng(rng), beta, d_inf, H)
+    contrast = wavelet_contrast(as_shape(shape), as_generator(rng), beta, d_inf, H)
     return set_levels(contrast, mean=mean, rms_contrast=rms_contrast)
 
 
@@ -93,7 +94,7 @@ def wavelet_catalogue(
     for pair in pairs:
         _check(*pair, H)
     check_levels(mean, rms_contrast)
-    generator = np.random.default_rng(rng)
+    generator = as_generator(rng)
     start = generator.bit_generator.state
     images = np.empty((len(pairs), *shape))
     for image, pair in zip(images, pairs, strict=True):
