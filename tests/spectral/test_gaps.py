@@ -95,6 +95,11 @@ def test_too_little_is_nan_with_a_flag(kind, share):
     assert spectrum.rms_contrast > 0
 
 
+def test_a_steep_field_in_a_long_strip_gets_no_false_alpha():
+    spectrum = ns.spectrum(holed(gaussian_field((40, 3000), 4, 9, periodic=True), "coast", 0.25, 1))
+    assert "too_few_pixels" in spectrum.flags
+
+
 def test_a_dead_pixel_changes_next_to_nothing():
     field = gaussian_field(SHAPE, 3, 0)
     gappy = field.copy()

@@ -24,6 +24,7 @@ _PROBED_PIXELS = 1 << 19
 _MOST_DRAWS = 4
 # Light gaps move little power, so repeated draws join the two highest bands, and the three lowest.
 _LIGHT_GAPS_LEAVE = 0.6  # Of the window's energy, or more.
+_SQUARISH = 4  # In a longer strip, the lowest band holds many octaves and must stay apart.
 _JOINED_BANDS = (0, 2, 3, 4)
 _MIXING_STEPS = 60
 
@@ -42,14 +43,15 @@ class Transfer(NamedTuple):
 
 def measure_transfer(plane: np.ndarray, prober: Prober, seen: Seen) -> Transfer:
     """The transfer of the gaps of ``prober``, for the filled image that has this ``plane``."""
-    bins, missing = prober.bins, prober.filler.missing
+    grid, bins, missing = prober.grid, prober.bins, prober.filler.missing
     is_lattice = _is_lattice(missing)  # Before the probes take their memory.
     observed = bins.sums(plane)
     observed += 1e-30 * observed.max() * bins.counts
     level = _radial_level(observed, bins)
     observed /= level
     draws = min(max(_PROBED_PIXELS // missing.size, 1), _MOST_DRAWS)
-    is_joined = draws == _MOST_DRAWS and seen.energy > _LIGHT_GAPS_LEAVE
+    aspect = max(grid.shape[0] * grid.spacing[0], grid.shape[1] * grid.spacing[1]) / grid.extent
+    is_joined = draws == _MOST_DRAWS and seen.energy > _LIGHT_GAPS_LEAVE and aspect <= _SQUARISH
     bands = np.add.reduceat(bins.bands, _JOINED_BANDS) if is_joined else bins.bands
     count = draws * len(bands)
 
@@ -64,7 +66,7 @@ def measure_transfer(plane: np.ndarray, prober: Prober, seen: Seen) -> Transfer:
     smoothed = (np.einsum("bqrs->bqr", responses) / level.T) @ bins.gather.T
     mixture = _fit_mixture(smoothed[:, 1], bins.gather @ observed.sum(axis=1))
     complete, filled = np.einsum("b,bqrs->qrs", mixture, responses[:, :2]) / level
-    cycles = rings_of(prober.grid).frequency * prober.grid.extent
+    cycles = rings_of(grid).frequency * grid.extent
     coherence, own_share = _quality(smoothed * mixture[:, None, None], bins, cycles)
     return Transfer(bins.smooth_ratio(complete, filled), coherence, own_share, draws)
 
