@@ -95,9 +95,16 @@ def test_too_little_is_nan_with_a_flag(kind, share):
     assert spectrum.rms_contrast > 0
 
 
-def test_a_steep_field_in_a_long_strip_gets_no_false_alpha():
-    spectrum = ns.spectrum(holed(gaussian_field((40, 3000), 4, 9, periodic=True), "coast", 0.25, 1))
-    assert "too_few_pixels" in spectrum.flags
+@pytest.mark.parametrize("kind", ["scattered", "small blobs", "coast"])
+def test_a_long_strip_gets_the_right_numbers_or_none(kind):
+    measured = 0
+    for seed in range(4):
+        field = ns.synth.noise((40, 3000), alpha=4, amplitudes="rayleigh", rng=seed)
+        whole, seen = ns.spectrum(field), ns.spectrum(holed(field, kind, 0.2, seed))
+        assert not abs(seen.alpha - whole.alpha) > 0.1
+        assert not abs(seen.whitened_contrast / whole.whitened_contrast - 1) > 0.1
+        measured += "too_few_pixels" not in seen.flags
+    assert measured >= (4 if kind == "scattered" else 1)
 
 
 def test_a_dead_pixel_changes_next_to_nothing():

@@ -12,6 +12,7 @@ SECTORS = 12
 RINGS_PER_OCTAVE = 16
 
 _BANDS = 7
+_SQUARISH = 4  # The most that one side is of the other.
 _PRIOR_CELLS = 40  # A sector with fewer cells than this mostly follows its whole ring.
 _STRIP_CELLS = 1 << 17
 
@@ -68,8 +69,11 @@ class Bins:
 @geometry_cache
 def bins_of(grid: Grid) -> Bins:
     """The bins of the planes of ``grid``."""
-    fy = (grid.fy * grid.extent).astype(np.float32)
-    fx = (grid.fx * grid.extent).astype(np.float32)[:, None]
+    # A strip's long waves hold most of a steep field's power, so they get rings of their own.
+    longer = max(side * step for side, step in zip(grid.shape, grid.spacing, strict=True))
+    length = max(grid.extent, longer / _SQUARISH)
+    fy = (grid.fy * length).astype(np.float32)
+    fx = (grid.fx * length).astype(np.float32)[:, None]
     of_cell = np.empty(grid.plane_shape, np.uint16)
     for part in _strips_of(of_cell):
         octaves = np.log2(np.maximum(fx[part] ** 2 + fy * fy, 1)) / 2
@@ -85,6 +89,7 @@ def bins_of(grid: Grid) -> Bins:
     bands = _triangles(np.linspace(1, 0, rings) ** 0.75, _BANDS)
     spread = (knots / knots.sum(axis=0)).T
     pool = _PRIOR_CELLS / (knots @ counts.sum(axis=1, keepdims=True))
+    cycles *= grid.extent / length
     return Bins(of_cell, counts.astype(float), cycles, bands, knots, spread, pool)
 
 

@@ -22,6 +22,7 @@ _NEGLIGIBLE_SHARE = 2e-4  # Of the window's energy: gaps this small need no corr
 _FEWEST_PIXELS = MIN_SIDE**2 // 4
 # Past this factor in any ring of the band, α is biased as well as vague; sooner in a sparse image.
 _MOST_VARIANCE_FACTOR, _MOST_IF_SPARSE, _SPARSE = 16, 8, 0.15
+_LEAST_KEPT = 0.8
 _TOO_FEW = frozenset({"too_few_pixels"})
 
 
@@ -48,8 +49,7 @@ def restore_spectrum(image: Image) -> np.ndarray:
     scale, filled, filler = filled_field(image)
     grid = Grid.of(image.shape, image.spacing, pad=False)
     plane = measure_density(as_image(filled), grid, window="hann").plane
-    seen = look_through(image, "hann", detrend=False)
-    gain = measure_transfer(plane, Prober(filled, grid, "hann", filler), seen).gain
+    gain = measure_transfer(plane, Prober(filled, grid, "hann", filler)).gain
     # Only the periodic component is filtered: the jump across the borders would ring.
     change = periodic_transform(filled)
     change *= (np.sqrt(gain) - 1).take(bins_of(grid).of_cell.T)
@@ -77,18 +77,16 @@ def gap_density(
         return density
     prober = Prober(filled, grid, window, filler)
     del filled  # The probes need the room.
-    transfer = measure_transfer(density.plane, prober, seen)
-    prober.bins.multiply(density.plane, transfer.gain)
-    factor = _variance_factor(transfer, seen.typical_weight)
-    density = replace(density, variance_factor=factor)
+    transfer = measure_transfer(density.plane, prober)
+    density.variance_factor = factor = _variance_factor(transfer, seen.typical_weight)
     most = _MOST_IF_SPARSE if image.valid_fraction < _SPARSE else _MOST_VARIANCE_FACTOR
-    if factor[band.rings].max() < most:
+    filled_power = None if factor[band.rings].max() < most else _band_powers(density, band)
+    prober.bins.multiply(density.plane, transfer.gain)
+    if filled_power is None:
         return density
-    return (
-        replace(density, flags=_TOO_FEW)
-        if _keeps_contrast(density, band)
-        else _unknown(image, grid)
-    )
+    if _keeps_contrast(density, band, filled_power):
+        return replace(density, flags=_TOO_FEW)
+    return _unknown(image, grid)
 
 
 def _variance_factor(transfer: Transfer, typical_weight: float) -> np.ndarray:
@@ -102,13 +100,22 @@ def _variance_factor(transfer: Transfer, typical_weight: float) -> np.ndarray:
     return np.maximum(lost, 1) * (1 + probe_noise)
 
 
-def _keeps_contrast(density: Density, band: Band) -> bool:
-    """Whether the rings that hold the power are well known, as a grating's is in its gaps."""
+def _band_powers(density: Density, band: Band) -> np.ndarray:
+    """What each ring of the band adds to the plain contrast, and to the whitened one."""
     rings = rings_of(density.grid)
     power = (ring_means(density.plane, density.grid) * rings.counts)[band.rings]
-    information = 1 / np.asarray(density.variance_factor)[band.rings]
-    weightings = power, power * rings.index[band.rings] ** 2
-    return all((information * each).sum() > each.sum() / 4 for each in weightings)
+    return np.array([power, power * rings.index[band.rings] ** 2])
+
+
+def _keeps_contrast(density: Density, band: Band, filled_power: np.ndarray) -> bool:
+    """Whether the rings that hold the power are well known, as a grating's is in its gaps.
+
+    A ring that the correction has emptied seems to hold none, so little may have been taken away.
+    """
+    power = _band_powers(density, band)
+    known = (power / np.asarray(density.variance_factor)[band.rings]).sum(axis=1)
+    total = power.sum(axis=1)
+    return bool(np.all((known > total / 4) & (total > _LEAST_KEPT * filled_power.sum(axis=1))))
 
 
 def _unknown(image: Image, grid: Grid) -> Density:

@@ -15,17 +15,12 @@ from natscene.core.kernels import bare_kernel
 from natscene.core.threads import thread_count
 from natscene.spectral.fits import fit_power_law
 from natscene.spectral.gaps.bins import RINGS_PER_OCTAVE, SECTORS, Bins
-from natscene.spectral.gaps.field import Seen
 from natscene.spectral.gaps.probes import Prober
 from natscene.spectral.rings import rings_of
 
 # Small images have few frequencies, so their probes are drawn several times.
 _PROBED_PIXELS = 1 << 19
 _MOST_DRAWS = 4
-# Light gaps move little power, so repeated draws join the two highest bands, and the three lowest.
-_LIGHT_GAPS_LEAVE = 0.6  # Of the window's energy, or more.
-_SQUARISH = 4  # In a longer strip, the lowest band holds many octaves and must stay apart.
-_JOINED_BANDS = (0, 2, 3, 4)
 _MIXING_STEPS = 60
 
 
@@ -41,7 +36,7 @@ class Transfer(NamedTuple):
     draws: int
 
 
-def measure_transfer(plane: np.ndarray, prober: Prober, seen: Seen) -> Transfer:
+def measure_transfer(plane: np.ndarray, prober: Prober) -> Transfer:
     """The transfer of the gaps of ``prober``, for the filled image that has this ``plane``."""
     grid, bins, missing = prober.grid, prober.bins, prober.filler.missing
     is_lattice = _is_lattice(missing)  # Before the probes take their memory.
@@ -50,10 +45,7 @@ def measure_transfer(plane: np.ndarray, prober: Prober, seen: Seen) -> Transfer:
     level = _radial_level(observed, bins)
     observed /= level
     draws = min(max(_PROBED_PIXELS // missing.size, 1), _MOST_DRAWS)
-    aspect = max(grid.shape[0] * grid.spacing[0], grid.shape[1] * grid.spacing[1]) / grid.extent
-    is_joined = draws == _MOST_DRAWS and seen.energy > _LIGHT_GAPS_LEAVE and aspect <= _SQUARISH
-    bands = np.add.reduceat(bins.bands, _JOINED_BANDS) if is_joined else bins.bands
-    count = draws * len(bands)
+    count = draws * len(bins.bands)
 
     # An isotropic field first, lest the probes copy an orientation that is only the mask's.
     isotropic = level.repeat(SECTORS, axis=1)[None]
@@ -62,7 +54,7 @@ def measure_transfer(plane: np.ndarray, prober: Prober, seen: Seen) -> Transfer:
     if is_lattice:
         pilot = _extended(pilot, bins)
 
-    responses = prober.respond(pilot * bands[..., None], range(count))
+    responses = prober.respond(pilot * bins.bands[..., None], range(count))
     smoothed = (np.einsum("bqrs->bqr", responses) / level.T) @ bins.gather.T
     mixture = _fit_mixture(smoothed[:, 1], bins.gather @ observed.sum(axis=1))
     complete, filled = np.einsum("b,bqrs->qrs", mixture, responses[:, :2]) / level
