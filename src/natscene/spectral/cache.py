@@ -10,7 +10,7 @@ import numpy as np
 
 Builder = TypeVar("Builder", bound=Callable[..., Any])
 
-BUDGET_BYTES = 128 << 20
+BUDGET_BYTES = 256 << 20
 _ENTRY_BYTES = 1 << 14  # Counted for each entry, so that tiny ones are bounded in number too.
 
 _entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
