@@ -1,6 +1,7 @@
 import csv
 import json
 import pickle
+import weakref
 
 import numpy as np
 import pytest
@@ -211,9 +212,30 @@ class TestBand:
     @pytest.mark.parametrize("alpha", [2, 12])
     def test_the_band_alone_can_be_measured(self, alpha):
         image = ns.Image(gaussian_field((90, 131), alpha, 0, periodic=True))
-        whole, part = (measure_plane(image, window=None, band_only=only) for only in (False, True))
+        whole, part = (measure_plane(image, window=None, wanted=w) for w in ("plane", "band"))
         assert_allclose(part.cell_values[0], whole.cell_values[0], rtol=1e-4)
         assert not part.density.plane[-1].any()
+
+    @pytest.mark.parametrize("shape", [(150, 170), (401, 350)])
+    @pytest.mark.parametrize("cycles", [None, (2, 75)])
+    def test_the_plane_beyond_the_band_is_the_same_whenever_it_is_read(self, shape, cycles):
+        pixels = gaussian_field(shape, 2, 0)
+        at_once = measure_plane(ns.Image(pixels), cycles=cycles)
+        early, late, sent = (ns.spectrum(pixels, cycles=cycles) for _ in range(3))
+        pixels[:] = 0
+        assert_array_equal(early.statistics.density.plane, at_once.density.plane)
+        assert late.oriented().alpha == pytest.approx(at_once.in_sectors(60).alpha, nan_ok=True)
+        sent = pickle.loads(pickle.dumps(sent))
+        assert sent.statistics.density.outer_spectra is None
+        assert early.to_dict() == late.to_dict() == sent.to_dict()
+        assert_allclose(late.statistics.rings.power.whole(), at_once.rings.power.whole(), 1e-13)
+
+    def test_sectors_do_not_keep_a_large_plane(self):
+        spectrum = ns.spectrum(gaussian_field((401, 350), 2, 0))
+        sectors, density = spectrum.oriented(), weakref.ref(spectrum.statistics.density)
+        del spectrum
+        assert density() is None
+        assert "noise_floor" not in sectors.flags
 
     def test_band_and_cycles_agree(self, field):
         image = ns.Image(field, spacing=0.1)

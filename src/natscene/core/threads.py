@@ -46,9 +46,9 @@ def limit_threads(count: int) -> Iterator[None]:
         _limit.reset(token)
 
 
-def strips(length: int, size: int) -> list[slice]:
-    """Consecutive slices of at most ``size`` that cover ``range(length)``."""
-    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+def strips(length: int, size: int, first: int = 0) -> list[slice]:
+    """Consecutive slices of at most ``size`` that cover ``range(first, length)``."""
+    return [slice(start, min(start + size, length)) for start in range(first, length, size)]
 
 
 def map_threads(function: Callable[[Piece], Outcome], pieces: Sequence[Piece]) -> list[Outcome]:

@@ -28,8 +28,8 @@ class ReadOptions:
 
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> "ReadOptions":
-        """From the arguments of a function that takes every one of these options."""
-        return cls(**{name: arguments[name] for name in cls.__annotations__})
+        """From the arguments of a function that takes any of these options."""
+        return cls(**{name: arguments[name] for name in cls.__annotations__ if name in arguments})
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "channel", parse_channel(self.channel))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 import scipy.fft
@@ -24,6 +25,7 @@ Calibration = Callable[[np.ndarray], ArrayLike] | ArrayLike
 
 _STRIP_PIXELS = 3 << 15
 _CACHED_BYTES = 15 << 20
+_WAITING_PIXELS = 1 << 14  # Below this, a second round of calls costs what it could save.
 _SINGLE_PRECISION_PIXELS = 1 << 17  # Below this, float32 saves next to nothing.
 # A float32 transform adds white noise of about 3e-14 of the variance. Power is distributed about
 # exponentially, so if this few cells are this faint, typical ones are 3e7 times that noise.
@@ -37,7 +39,8 @@ class Density:
     """``P = plane · scale² · dy · dx``. The plane is of order 1 whatever the image's values."""
 
     grid: Grid
-    plane: np.ndarray
+    inner_plane: np.ndarray
+    """`plane`, but for the columns from ``split`` on, which may be yet to come."""
     mean: float
     """μ, the mean under the window."""
     scale: float
@@ -46,29 +49,55 @@ class Density:
     """How many times a ring's variance exceeds that of a complete image: for all, or for each."""
     jumps: Jumps | None = None
     """Across the rim, in the plane's units; None under the Hann window, which leaves none."""
+    split: int | None = None
+    outer_spectra: np.ndarray | None = None
+    """The spectra of the image's rows from ``split`` on, until `plane` has been asked for."""
+
+    @property
+    def plane(self) -> np.ndarray:
+        if (spectra := self.outer_spectra) is not None:
+            _transform_columns(spectra, self.inner_plane[self.split :])
+            self.outer_spectra = None
+        return self.inner_plane
+
+    def __getstate__(self) -> dict[str, object]:
+        """Columns that are yet to come hold whatever was in memory, which must not be sent."""
+        return vars(self) | {"inner_plane": self.plane, "outer_spectra": None}
 
 
 def measure_density(
-    image: Image, grid: Grid, *, window: Window, detrend: bool = False, only: Band | None = None
+    image: Image,
+    grid: Grid,
+    *,
+    window: Window,
+    detrend: bool = False,
+    band: Band | None = None,
+    band_only: bool = False,
 ) -> Density:
     """``|DFT(w·(l − μ))|² / Σw²`` of an image without gaps; ``detrend`` puts a plane for μ.
 
     A large image whose pixels fit float32 is transformed in float32, and again in float64 if
-    its spectrum then turns out to span too wide a range for that. With ``only``, every image
-    starts in float32, and the columns of the plane beyond that band are left at 0.
+    its spectrum then turns out to span too wide a range for that. In float64, the columns of the
+    plane beyond a ``band`` wait until they are asked for. With ``band_only`` they are left at 0,
+    and every image starts in float32.
     """
-    plan, summary = _plan(grid, window, only), image.summary
+    plan, summary = _plan(grid, window, band), image.summary
     trend = _fit_trend(image, plan, detrend)
     is_large = image.pixels.size > _SINGLE_PRECISION_PIXELS
-    is_single = only is not None or (is_large and exact_float(image.pixels.dtype) == np.float32)
+    is_single = band_only or (is_large and exact_float(image.pixels.dtype) == np.float32)
+    waits = not is_single and image.pixels.size > _WAITING_PIXELS
+    columns = plan.band_columns if band_only or waits else grid.plane_shape[0]
+    split = columns if waits and columns < grid.plane_shape[0] else None
+    parts = [slice(columns)] if split is None else [slice(split), slice(split, grid.plane_shape[0])]
     for dtype in (np.float32, np.float64) if is_single else (np.float64,):
-        row_spectra = _transform_rows(image, grid, plan, trend, dtype)
-        plane = (np.empty if only is None else np.zeros)(grid.plane_shape, dtype)
-        faint_cells = _transform_columns(row_spectra, plan, plane)
-        if faint_cells <= 1 + _FAINT_SHARE * row_spectra.size:  # Zero frequency is always faint.
+        inner, *outer = _transform_rows(image, grid, plan, trend, dtype, parts)
+        plane = (np.zeros if band_only else np.empty)(grid.plane_shape, dtype)
+        faint_cells = _transform_columns(inner, plane)
+        if faint_cells <= 1 + _FAINT_SHARE * inner.size:  # Zero frequency is always faint.
             break
     jumps = None if window == "hann" else _rim_jumps(image, plan, trend)
-    return Density(grid, plane, summary.mean + trend[0], summary.sd, jumps=jumps)
+    mean = summary.mean + trend[0]
+    return Density(grid, plane, mean, summary.sd, frozenset(), 1.0, jumps, split, *outer)
 
 
 def apply_calibration(density: Density, calibration: Calibration | None) -> Density:
@@ -81,7 +110,7 @@ def apply_calibration(density: Density, calibration: Calibration | None) -> Dens
         raise InputError("the calibration must be positive and finite at every frequency")
     if gain.min() < 1e-100 or gain.max() > 1e100:
         raise InputError("the calibration must lie between 1e-100 and 1e100")
-    return replace(density, plane=np.divide(density.plane, gain, order="C"))
+    return replace(density, inner_plane=np.divide(density.plane, gain, order="C"))
 
 
 def fits_shape(calibration: Calibration | None, shape: tuple[int, int]) -> bool:
@@ -119,10 +148,9 @@ class _Plan:
 
     y: np.ndarray
     x: np.ndarray
-    columns: int
-    """How many of the plane's are wanted."""
+    band_columns: int
+    """How many of the plane's columns reach into the band."""
     row_strips: list[slice]
-    column_strips: list[slice]
 
 
 _Trend = tuple[float, float, float]
@@ -130,13 +158,13 @@ _Trend = tuple[float, float, float]
 
 
 @geometry_cache
-def _plan(grid: Grid, window: Window, only: Band | None) -> _Plan:
+def _plan(grid: Grid, window: Window, band: Band | None) -> _Plan:
     y, x = (_axis_window(window, length) for length in grid.shape)
-    columns = grid.plane_shape[0] if only is None else int((grid.cycles(1) < only.last + 1).sum())
-    height, width = grid.padded
-    return _Plan(y, x, columns, _strips_of(height, width), _strips_of(columns, height))
+    columns = grid.plane_shape[0] if band is None else int((grid.cycles(1) < band.last + 1).sum())
+    return _Plan(y, x, columns, _strips_of(*grid.padded))
 
 
+@lru_cache(maxsize=64)
 def _strips_of(lines: int, length: int) -> list[slice]:
     """Each is a multiple of 16 lines, because the FFT takes several at a time."""
     return strips(lines, 16 * max(1, _STRIP_PIXELS // (16 * length)))
@@ -170,24 +198,32 @@ def _rim_jumps(image: Image, plan: _Plan, trend: _Trend) -> Jumps:
 
 
 def _transform_rows(
-    image: Image, grid: Grid, plan: _Plan, trend: _Trend, dtype: type
-) -> np.ndarray:
-    """The spectrum of each windowed row, a strip at a time while it is in cache."""
+    image: Image, grid: Grid, plan: _Plan, trend: _Trend, dtype: type, parts: list[slice]
+) -> list[np.ndarray]:
+    """``parts`` of the spectrum of each windowed row, a strip at a time while it is in cache."""
     mean, gain = image.summary.mean, 1 / image.summary.sd
 
-    def transform(rows: slice) -> np.ndarray:
+    def transform(rows: slice) -> list[np.ndarray]:
         windowed = np.empty((rows.stop - rows.start, grid.padded[1]), dtype)
         _window_rows(image.rows(rows), rows.start, mean, gain, *trend, plan.y, plan.x, windowed)
-        return scipy.fft.rfft(windowed, workers=1)[:, : plan.columns]
+        whole = scipy.fft.rfft(windowed, workers=1)
+        return [whole[:, part] for part in parts]
+
+    def store(rows: slice) -> None:
+        for kept, strip in zip(spectra, transform(rows), strict=True):
+            kept[rows] = strip
 
     if len(plan.row_strips) == 1:
         return transform(plan.row_strips[0])
-    spectra = np.empty((grid.padded[0], plan.columns), np.result_type(dtype, np.complex64))
-    map_threads(lambda rows: np.copyto(spectra[rows], transform(rows)), plan.row_strips)
+    height, precision = grid.padded[0], np.result_type(dtype, np.complex64)
+    widths = [part.stop - (part.start or 0) for part in parts]
+    # Reading down the columns makes poor use of the cache if a row's length is a power of two.
+    spectra = [np.empty((height, width | 1), precision)[:, :width] for width in widths]
+    map_threads(store, plan.row_strips)
     return spectra
 
 
-def _transform_columns(row_spectra: np.ndarray, plan: _Plan, plane: np.ndarray) -> int:
+def _transform_columns(row_spectra: np.ndarray, plane: np.ndarray) -> int:
     """Fill the plane with power, and count its faint cells. The FFT's own copy transposes."""
 
     def transform(columns: slice) -> int:
@@ -197,7 +233,7 @@ def _transform_columns(row_spectra: np.ndarray, plan: _Plan, plane: np.ndarray) 
         spectra = scipy.fft.fft(strip.T, workers=1)
         return _square_moduli(spectra.ravel(), plane[columns].ravel())
 
-    return sum(map_threads(transform, plan.column_strips))
+    return sum(map_threads(transform, _strips_of(*row_spectra.shape[::-1])))
 
 
 @bare_kernel

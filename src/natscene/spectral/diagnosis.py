@@ -13,7 +13,8 @@ from natscene.spectral.ring_fit import RingFit
 MAX_SATURATED = 0.01
 """The share of pixels that may sit at the highest value without a flag."""
 
-_KEPT_PIXELS = 1 << 17
+KEPT_PIXELS = 1 << 17
+"""Up to this size, a result keeps what its flags need in place of working on it at once."""
 
 
 class _Marks(NamedTuple):
@@ -29,7 +30,7 @@ class Traces:
     """
 
     def __init__(self, image: Image) -> None:
-        if image.pixels.size <= _KEPT_PIXELS:
+        if image.pixels.size <= KEPT_PIXELS:
             self._image = image.snapshot()
         else:
             self.marks = _examine(image)

@@ -1,13 +1,14 @@
 """``spectrum``: from an image to its `Spectrum`."""
 
+from typing import Literal
+
 import numpy as np
 
 from natscene.core.errors import InputError
 from natscene.image import Image, ImageLike, as_image
-from natscene.spectral.bands import Band, choose_band
+from natscene.spectral.bands import choose_band
 from natscene.spectral.density import (
     Calibration,
-    Density,
     apply_calibration,
     fits_shape,
     measure_density,
@@ -19,6 +20,8 @@ from natscene.spectral.result import Spectrum
 from natscene.spectral.rings import ring_means
 from natscene.spectral.statistics import PlaneStatistics
 from natscene.spectral.windows import Window, check_window
+
+Wanted = Literal["plane", "band first", "band"]
 
 
 def spectrum(
@@ -74,6 +77,7 @@ def spectrum(
         weighting=weighting,
         calibration=calibration,
         detrend=detrend,
+        wanted="band first",
     )
     return Spectrum(
         unit=image.unit,
@@ -97,11 +101,12 @@ def measure_plane(
     weighting: Weighting = "octave",
     calibration: Calibration | None = None,
     detrend: bool = False,
-    band_only: bool = False,
+    wanted: Wanted = "plane",
 ) -> PlaneStatistics:
     """The work of `spectrum`, without its units and flags.
 
-    ``band_only`` is quicker: the plane is then right only in the band, and to single precision.
+    If only the ``"band"`` is wanted, the plane is right only there, and to single precision.
+    With ``"band first"``, the rest of the plane may wait until it is asked for.
     """
     check_window(window)
     check_weighting(weighting)
@@ -112,21 +117,16 @@ def measure_plane(
     may_pad = window is not None and not fits_shape(calibration, image.shape)
     grid = Grid.of(image.shape, image.spacing, pad=may_pad)
     rings = choose_band(grid, band=band, cycles=cycles, unit=image.unit)
-    if band_only and not image.has_gaps:
-        recorded = measure_density(image, grid, window=window, detrend=detrend, only=rings)
-    else:
-        recorded = image_density(image, grid, rings, window=window, detrend=detrend)
-    recorded_power = None if calibration is None else ring_means(recorded.plane, grid)
-    density = apply_calibration(recorded, calibration)
-    return PlaneStatistics(density, rings, window, weighting, recorded_power)
-
-
-def image_density(
-    image: Image, grid: Grid, band: Band, *, window: Window, detrend: bool = False
-) -> Density:
-    """The density of any image, with or without gaps."""
     if image.has_gaps:
         from natscene.spectral.gaps import gap_density
 
-        return gap_density(image, grid, band, window=window, detrend=detrend)
-    return measure_density(image, grid, window=window, detrend=detrend)
+        recorded = gap_density(image, grid, rings, window=window, detrend=detrend)
+    else:
+        first = None if wanted == "plane" else rings
+        only = wanted == "band"
+        recorded = measure_density(
+            image, grid, window=window, detrend=detrend, band=first, band_only=only
+        )
+    recorded_power = None if calibration is None else ring_means(recorded.plane, grid)
+    density = apply_calibration(recorded, calibration)
+    return PlaneStatistics(density, rings, window, weighting, recorded_power)

@@ -10,7 +10,7 @@ from natscene.core.results import Result, lazy
 from natscene.core.summary import Summary
 from natscene.spectral.breaks import ScaleBreak, find_break
 from natscene.spectral.coarse import coarse_log_means
-from natscene.spectral.diagnosis import Diagnosis, Traces
+from natscene.spectral.diagnosis import KEPT_PIXELS, Diagnosis, Traces
 from natscene.spectral.fits import Weighting
 from natscene.spectral.orientation import Oriented
 from natscene.spectral.rings import rings_of
@@ -85,7 +85,7 @@ class Spectrum(Result):
     @property
     def power(self) -> np.ndarray:
         """The mean of ``P`` over each ring."""
-        return self.statistics.rings.power * self._level
+        return self.statistics.rings.power.whole() * self._level
 
     @property
     def fitted_power(self) -> np.ndarray:
@@ -257,6 +257,8 @@ class Spectrum(Result):
             known |= {"no_power"}
         if math.isnan(self._level):
             known |= {"out_of_range"}
+        if math.prod(self.shape) > KEPT_PIXELS:
+            rings.power.whole()  # The small results that share the flags must not keep the plane.
         return Diagnosis(known, rings, self._traces, (self._summary.sd / density.scale) ** 2)
 
     @property

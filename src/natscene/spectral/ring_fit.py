@@ -12,6 +12,7 @@ from natscene.spectral.cache import geometry_cache
 from natscene.spectral.fits import PowerLaw, Weighting, beyond_line, fit_weights, slope_coefficients
 from natscene.spectral.grid import Grid
 from natscene.spectral.leakage import Jumps, leaked_power
+from natscene.spectral.ring_power import RingPower
 from natscene.spectral.rings import rings_of
 from natscene.spectral.uncertainty import RingErrors, ring_errors
 from natscene.spectral.windows import Window
@@ -63,9 +64,9 @@ class RingFit:
     band: Band
     window: Window
     weighting: Weighting
-    power: np.ndarray
-    recorded_power: np.ndarray
-    """Before any calibration: only there are noise and rounding white."""
+    power: RingPower
+    uncalibrated: np.ndarray | None
+    """The ring means before the calibration, if there was one."""
     resolution: float
     """Recorded power that is no more than this is taken for none."""
     variance_factor: float | np.ndarray
@@ -74,17 +75,23 @@ class RingFit:
     def __post_init__(self) -> None:
         self.design = design = line_design(self.grid, self.band, self.weighting)
         rings, count = self.band.rings, len(design.weights)
-        self._recorded, self.residuals = self.recorded_power[rings], np.empty(count)
+        power, self.residuals = self.power.inner[rings], np.empty(count)
+        self._recorded = power if self.uncalibrated is None else self.uncalibrated[rings]
         self.resolved_power = np.empty(count)
         """The band's ring means, NaN where there is no power."""
         self.alpha, self._mean_log, self._rmse, self.curvature, self.band_power = _fit_rings(
-            self.power[rings],
+            power,
             self._recorded,
             self.resolution,
             design.table,
             self.resolved_power,
             self.residuals,
         )
+
+    @property
+    def recorded_power(self) -> np.ndarray:
+        """Every ring before any calibration: only there are noise and rounding white."""
+        return self.power.whole() if self.uncalibrated is None else self.uncalibrated
 
     @property
     def law(self) -> PowerLaw:

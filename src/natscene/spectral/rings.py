@@ -30,8 +30,6 @@ class Rings:
     multiplicity: np.ndarray
     size: int
     """One more than the largest ring number."""
-    pieces: list[slice]
-    """Strips of the plane's columns."""
 
 
 @geometry_cache
@@ -43,9 +41,8 @@ def rings_of(grid: Grid) -> Rings:
     _count_cells(*axes, grid.padded[0], np.empty(len(y_squared)), sums)
     index = np.flatnonzero(sums[1:, 0]) + 1
     counts, radii = sums[index].T
-    pieces = strips(len(x_squared), max(1, _STRIP_CELLS // grid.padded[0]))
     frequency = radii / counts / grid.extent
-    return Rings(index, frequency, counts.astype(np.int64), *axes, len(sums), pieces)
+    return Rings(index, frequency, counts.astype(np.int64), *axes, len(sums))
 
 
 def ring_numbers(grid: Grid) -> np.ndarray:
@@ -57,6 +54,19 @@ def ring_numbers(grid: Grid) -> np.ndarray:
 
 def ring_means(plane: np.ndarray, grid: Grid) -> np.ndarray:
     """The mean of ``plane`` over each ring of `rings_of`."""
+    return as_means(ring_sums(plane, grid), grid)
+
+
+def as_means(sums: np.ndarray, grid: Grid) -> np.ndarray:
+    """From `ring_sums` to the mean of each ring of `rings_of`."""
+    rings = rings_of(grid)
+    return sums[rings.index] / rings.counts
+
+
+def ring_sums(
+    plane: np.ndarray, grid: Grid, *, start: int | None = None, stop: int | None = None
+) -> np.ndarray:
+    """What the columns of ``plane`` from ``start`` to ``stop`` add to each ring, by its number."""
     rings, plane = rings_of(grid), np.ascontiguousarray(plane)
     axes = rings.x_squared, rings.y_squared, rings.multiplicity
 
@@ -65,8 +75,8 @@ def ring_means(plane: np.ndarray, grid: Grid) -> np.ndarray:
         _add_columns(plane, strip.start, strip.stop, *axes, scratch, sums)
         return sums
 
-    parts = map_threads(strip_sums, rings.pieces)
-    return reduce(np.add, parts)[rings.index] / rings.counts
+    pieces = strips(stop or len(plane), max(1, _STRIP_CELLS // plane.shape[1]), start or 0)
+    return reduce(np.add, map_threads(strip_sums, pieces))
 
 
 @bare_kernel

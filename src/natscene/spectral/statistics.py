@@ -15,7 +15,7 @@ from natscene.spectral.density import Density
 from natscene.spectral.fits import PowerLaw, Weighting, fit_line
 from natscene.spectral.orientation import SectorSums, sector_sums
 from natscene.spectral.ring_fit import RingFit
-from natscene.spectral.rings import ring_means
+from natscene.spectral.ring_power import RingPower
 from natscene.spectral.windows import Window
 
 # Power this faint is the rounding error of float64, and its logarithm would be a made-up number.
@@ -43,8 +43,7 @@ class PlaneStatistics:
 
     @lazy
     def rings(self) -> RingFit:
-        power = ring_means(self.density.plane, self.grid)
-        recorded = power if self.recorded_power is None else self.recorded_power
+        power, recorded = RingPower(self.density), self.recorded_power
         settings = self.grid, self.band, self.window, self.weighting
         factor, jumps = self.density.variance_factor, self.density.jumps
         return RingFit(*settings, power, recorded, self.ring_floor, factor, jumps)
@@ -113,8 +112,10 @@ class PlaneStatistics:
         """The least that a calibration has multiplied the band's power, and its rounding, by."""
         if self.recorded_power is None:
             return 1.0
-        return float((self.rings.power / (self.recorded_power + 1e-100))[self.band.rings].min())
+        gains = self.rings.power.inner / (self.recorded_power + 1e-100)
+        return float(gains[self.band.rings].min())
 
     @lazy
     def cell_values(self) -> tuple[np.ndarray, np.ndarray]:
-        return band_values(self.density.plane, band_cells(self.grid, self.band), self.cell_floor)
+        cells = band_cells(self.grid, self.band)
+        return band_values(self.density.inner_plane, cells, self.cell_floor)

@@ -1,7 +1,7 @@
 """Statistics of the spectra of a set: sources are resolved here and feed the accumulators."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import partial
 from tempfile import SpooledTemporaryFile
 from typing import Any, TypeVar
@@ -15,7 +15,7 @@ from natscene.io.options import ReadOptions
 from natscene.spectral.bands import check_limits, choose_band
 from natscene.spectral.calibration import PointCalibration, pool_points
 from natscene.spectral.density import Calibration
-from natscene.spectral.estimate import measure_plane
+from natscene.spectral.estimate import Wanted, measure_plane
 from natscene.spectral.fits import Weighting, check_weighting
 from natscene.spectral.grid import Grid
 from natscene.spectral.information import InformationGain
@@ -37,7 +37,6 @@ from natscene.study.sources import Sources
 Value = TypeVar("Value")
 
 _SPOOLED_IN_MEMORY = 1 << 23
-_READING = tuple(field.name for field in fields(ReadOptions))
 _RUNNING = ("channel_axis", "every", "workers", "executor", "progress")
 
 
@@ -219,7 +218,7 @@ class _Recipe:
         return cls(crop, block, sectors, band, cycles, window, options["calibration"])
 
     def measure(
-        self, image: Image, weighting: Weighting, *, band_only: bool = False
+        self, image: Image, weighting: Weighting, *, wanted: Wanted = "plane"
     ) -> tuple[Image, PlaneStatistics]:
         """The image as it is cut, and its spectrum."""
         if self.crop is not None:
@@ -237,7 +236,7 @@ class _Recipe:
             window=self.window,
             weighting=weighting,
             calibration=calibration,
-            band_only=band_only,
+            wanted=wanted,
         )
 
 
@@ -250,7 +249,7 @@ def _share_of(recipe: _Recipe, weighting: Weighting, image: Image) -> Share:
 
 
 def _residues_of(recipe: _Recipe, image: Image) -> Residues:
-    image, plane = recipe.measure(image, "coordinate", band_only=True)
+    image, plane = recipe.measure(image, "coordinate", wanted="band")
     return measure_residues(Member.of(image, plane), plane, recipe.sectors)
 
 
@@ -261,7 +260,7 @@ def measure_each(
     outcomes = map_images(
         measure,
         options["sources"],
-        reading=ReadOptions(**{name: options[name] for name in _READING if name in options}),
+        reading=ReadOptions.among(options),
         **{name: options[name] for name in _RUNNING},
     )
     for outcome in outcomes:

@@ -70,7 +70,7 @@ class Search:
         pixels = canvas.render()
         image = as_image(pixels)
         scaling = multiscaling(image)
-        measured = Statistics.with_scaling(measure_plane(image, band_only=True).alpha, scaling)
+        measured = Statistics.with_scaling(measure_plane(image, wanted="band").alpha, scaling)
         error = measured.miss(self.wanted, self.tolerances)
         return Draft(pixels, scaling, measured, error, canvas.flaw)
 
