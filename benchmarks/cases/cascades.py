@@ -56,14 +56,7 @@ def wavelet_catalogue(shape):
     )
 
 
-def numpy_exponents(beta=BETA, d_inf=D_INF, H=1.0):
-    orders = np.arange(1.0, 8)
-    tau = orders * H - (2 - d_inf) * (orders * (1 - beta) - (1 - beta**orders))
-    return tau, tau - orders, 2 + tau[1]
-
-
 @case("wavelet_exponents", shapes=[None])
 def wavelet_exponents(_):
-    orders = np.arange(1.0, 8)
-    floor = "the powers", partial(np.power, BETA, orders)
-    return Race(ns.synth.wavelet_exponents, {"NumPy": numpy_exponents}, floor)
+    """A closed formula on seven numbers, so a rival would be the floor itself."""
+    return Race(ns.synth.wavelet_exponents)

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from natscene.core.errors import InputError
-from natscene.core.kernels import bare_kernel
 from natscene.core.randomness import as_generator
 from natscene.core.results import Result
 from natscene.core.summary import summarise
+from natscene.multiscale.log_poisson import rho_model
 from natscene.multiscale.options import check_orders
 from natscene.synth.levels import Reach, check_levels, choose_levels, rescale, set_levels
 from natscene.synth.multipliers import check_cascade
@@ -131,20 +131,13 @@ def wavelet_exponents(
 ) -> WaveletExponents:
     """The exponents that 2000 eq. 28 to 30 predict for `wavelet_cascade` with these parameters."""
     _check(beta, d_inf, H)
-    powers, rate = check_orders(orders), 2.0 - d_inf
-    tau_contrast, tau = np.empty(len(powers)), np.empty(len(powers))
-    _predict(powers, float(beta), float(rate), float(H), tau_contrast, tau)
-    alpha = 2 + 2 * H - rate * (1 - beta) ** 2
-    return WaveletExponents(beta, d_inf, H, powers, tau_contrast, tau, alpha)
-
-
-@bare_kernel
-def _predict(
-    orders: np.ndarray, beta: float, rate: float, H: float, of_contrast: np.ndarray, tau: np.ndarray
-) -> None:
-    for index, p in enumerate(orders):
-        log2_moment = rate * (p * (1 - beta) - (1 - beta**p)) if rate else 0.0
-        of_contrast[index], tau[index] = p * H - log2_moment, p * (H - 1) - log2_moment
+    powers = check_orders(orders)
+    tau2 = -(2 - d_inf) * (1 - beta) ** 2
+    of_multipliers = tau2 * rho_model(powers, beta) if tau2 else np.zeros_like(powers)
+    tau_contrast = powers * H + of_multipliers
+    return WaveletExponents(
+        beta, d_inf, H, powers, tau_contrast, tau_contrast - powers, alpha=2 + 2 * H + tau2
+    )
 
 
 def _check(beta: float, d_inf: float, H: float) -> None:
