@@ -113,6 +113,23 @@ def test_settings_are_never_mixed(tmp_path, again, first, second):
     assert again(**first, scales=range(8, 26)).reused == 4
 
 
+def test_only_a_patch_release_goes_on_with_a_study(tmp_path, again):
+    def made_by(version):
+        with closing(sqlite3.connect(tmp_path / "out/study.sqlite")) as database, database:
+            change = (
+                "UPDATE study SET value = json_set(value, '$.natscene', ?) WHERE key = 'settings'"
+            )
+            database.execute(change, [version])
+
+    again()
+    major, minor, _ = ns.__version__.split(".")
+    made_by(f"{major}.{minor}.99")
+    assert again().reused == 4
+    made_by(f"{major}.{minor}9.0")
+    with pytest.raises(ns.InputError, match=f"natscene was '{major}.{minor}9.0'"):
+        again()
+
+
 def test_settings_that_gave_no_result_may_be_corrected(again):
     assert again(crop=500).failed == 4
     assert again(crop=40).failed == 0

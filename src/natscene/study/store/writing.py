@@ -62,7 +62,7 @@ class Store:
         """Take these settings, unless there are results from others."""
         facts = read_facts(self.database)
         earlier = facts.get("settings", settings)
-        if earlier != settings:
+        if _deciding(earlier) != _deciding(settings):
             if self.database.execute("SELECT 1 FROM images WHERE error = ''").fetchone():
                 raise InputError(_settings_differ(earlier, settings))
             self.database.execute("DELETE FROM sources")
@@ -179,11 +179,16 @@ def _locked(folder: Path) -> Iterator[None]:
         yield
 
 
+def _deciding(settings: dict[str, Any]) -> dict[str, Any]:
+    """A patch release changes no method, so it may go on with the study of another."""
+    return settings | {"natscene": settings["natscene"].split(".")[:2]}
+
+
 def _settings_differ(earlier: dict[str, Any], now: dict[str, Any]) -> str:
     changes = [
         f"{name} was {earlier.get(name)!r} and is now {now.get(name)!r}"
         for name in earlier | now
-        if earlier.get(name) != now.get(name)
+        if _deciding(earlier).get(name) != _deciding(now).get(name)
     ]
     return (
         f"the folder holds a study made with other settings ({'; '.join(changes)}); "
