@@ -4,7 +4,6 @@ One cumulative sum per direction, one subtraction per scale, powers by in-place 
 """
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 
 SCALES = np.arange(8, 26)
 ORDERS = np.arange(1, 8)
@@ -31,6 +30,8 @@ def careful_moments(image, variable="both", scales=SCALES, orders=ORDERS):
 
 
 def careful_beta(log_moments, orders=ORDERS):
+    from scipy.optimize import minimize_scalar  # A script that needs no β must not pay for it.
+
     second = log_moments[:, list(orders).index(2)]
     second = second - second.mean()
     rho, orders = second @ log_moments / (second @ second), np.asarray(orders)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import imagecodecs
 import numpy as np
+import OpenImageIO
 import skimage.data
 import tifffile
 from PIL import Image as Pillow
@@ -48,21 +49,33 @@ def photograph(shape):
     ].copy()
 
 
-def reading(path, decode):
-    rivals = {"Pillow and NumPy": lambda: pillow_read(path)}
-    return Race(lambda: ns.read(path), rivals, ("decode", lambda: decode(path.read_bytes())))
+def reading(path, library, decode):
+    """The floor is the quickest decoder that reads the format rightly, and one pass to floats."""
+    floor = f"{library}, and one colour to floats", lambda: decode(path)[..., 1].astype(np.float32)
+    return Race(lambda: ns.read(path), {"Pillow and NumPy": lambda: pillow_read(path)}, floor)
+
+
+def decode_jpeg(path):
+    """imagecodecs opens a file sooner, but makes up the rest of one that is cut short."""
+    file = OpenImageIO.ImageInput.open(str(path))
+    spec = file.spec()
+    codes = np.empty((spec.height, spec.width, 3), np.uint8)
+    for top in range(0, spec.height, 256):  # One large read would be slower.
+        codes[top : top + 256] = file.read_scanlines(0, 0, top, top + 256, 0, 0, 3, "uint8")
+    file.close()
+    return codes
 
 
 @case("read PNG")
 def read_png(shape):
     Pillow.fromarray(photograph(shape)).save(path := folder() / "read.png")
-    return reading(path, imagecodecs.png_decode)
+    return reading(path, "libpng", lambda path: imagecodecs.png_decode(path.read_bytes()))
 
 
 @case("read JPEG", shapes=[*SHAPES, CAMERA])
 def read_jpeg(shape):
     Pillow.fromarray(photograph(shape)).save(path := folder() / "read.jpg", quality=92)
-    return reading(path, imagecodecs.jpeg8_decode)
+    return reading(path, "OpenImageIO", decode_jpeg)
 
 
 @case("read JPEG, turned and with a profile", shapes=[CAMERA])
@@ -71,20 +84,20 @@ def read_camera_jpeg(shape):
     exif[274] = 6
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     Pillow.fromarray(photograph(shape)).save(path, quality=92, exif=exif, icc_profile=profile)
-    return reading(path, imagecodecs.jpeg8_decode)
+    return reading(path, "OpenImageIO", decode_jpeg)
 
 
 @case("read TIFF, uncompressed")
 def read_tiff(shape):
     tifffile.imwrite(path := folder() / "read.tif", photograph(shape))
-    return reading(path, lambda content: np.frombuffer(content, np.uint8))
+    return reading(path, "tifffile", lambda path: tifffile.imread(path, key=0))
 
 
 @case("read .npy")
 def read_npy(shape):
     np.save(path := folder() / "read.npy", luminance(photograph(shape)))
     rivals = {"NumPy, with mean, SD and range": lambda: summed_up(np.load(path))}
-    return Race(lambda: ns.read(path), rivals, ("load", lambda: np.load(path)))
+    return Race(lambda: ns.read(path), rivals, ("load, and one pass", lambda: np.load(path).max()))
 
 
 def summed_up(pixels):

@@ -14,7 +14,7 @@ _CHUNK = 2048
 _INFINITE_BITS = np.float64(np.inf).view(np.int64)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Summary:
     """Plain statistics of the pixels that are not NaN; ``at_high`` of them equal ``high``."""
 
