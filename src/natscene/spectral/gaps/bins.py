@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from natscene.core.threads import map_threads, strips
+from natscene.core.rows import over_rows
 from natscene.spectral.cache import geometry_cache
 from natscene.spectral.grid import Grid
 
@@ -14,7 +14,6 @@ RINGS_PER_OCTAVE = 16
 _BANDS = 7
 _SQUARISH = 4  # The most that one side is of the other.
 _PRIOR_CELLS = 40  # A sector with fewer cells than this mostly follows its whole ring.
-_STRIP_CELLS = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -38,19 +37,20 @@ class Bins:
     def sums(self, plane: np.ndarray) -> np.ndarray:
         """The table of the sums of ``plane``."""
 
-        def add(part: slice) -> np.ndarray:
-            return np.bincount(self.of_cell[part].ravel(), plane[part].ravel(), self.counts.size)
+        def add(first: int, stop: int) -> np.ndarray:
+            places, values = self.of_cell[first:stop].ravel(), plane[first:stop].ravel()
+            return np.bincount(places, values, self.counts.size)
 
-        return np.sum(map_threads(add, _strips_of(plane)), axis=0).reshape(self.counts.shape)
+        return np.sum(over_rows(add, plane.shape), axis=0).reshape(self.counts.shape)
 
     def multiply(self, plane: np.ndarray, table: np.ndarray) -> None:
         """Multiply each cell of ``plane`` by its entry in ``table``."""
         factors = table.astype(plane.dtype)
 
-        def scale(part: slice) -> None:
-            plane[part] *= factors.take(self.of_cell[part])
+        def scale(first: int, stop: int) -> None:
+            plane[first:stop] *= factors.take(self.of_cell[first:stop])
 
-        map_threads(scale, _strips_of(plane))
+        over_rows(scale, plane.shape)
 
     def smooth_ratio(self, above: np.ndarray, below: np.ndarray) -> np.ndarray:
         """``above / below``, smooth in frequency and orientation. Both must be about flat.
@@ -75,11 +75,15 @@ def bins_of(grid: Grid) -> Bins:
     fy = (grid.fy * length).astype(np.float32)
     fx = (grid.fx * length).astype(np.float32)[:, None]
     of_cell = np.empty(grid.plane_shape, np.uint16)
-    for part in _strips_of(of_cell):
+
+    def place(first: int, stop: int) -> None:
+        part = slice(first, stop)
         octaves = np.log2(np.maximum(fx[part] ** 2 + fy * fy, 1)) / 2
         ring = np.rint(RINGS_PER_OCTAVE * octaves).astype(np.uint16)
         sector = np.rint(np.arctan2(fy, fx[part]) * (SECTORS / np.pi) + SECTORS).astype(np.uint16)
         of_cell[part] = ring * SECTORS + sector % SECTORS
+
+    over_rows(place, of_cell.shape)
     rings = int(of_cell.max()) // SECTORS + 1
     counts = np.bincount(of_cell.ravel(), minlength=rings * SECTORS).reshape(rings, SECTORS)
     cycles = 2 ** (np.arange(rings) / RINGS_PER_OCTAVE)
@@ -91,10 +95,6 @@ def bins_of(grid: Grid) -> Bins:
     pool = _PRIOR_CELLS / (knots @ counts.sum(axis=1, keepdims=True))
     cycles *= grid.extent / length
     return Bins(of_cell, counts.astype(float), cycles, bands, knots, spread, pool)
-
-
-def _strips_of(plane: np.ndarray) -> list[slice]:
-    return strips(len(plane), max(1, _STRIP_CELLS // plane.shape[1]))
 
 
 def _triangles(position: np.ndarray, count: int) -> np.ndarray:

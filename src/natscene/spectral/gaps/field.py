@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from natscene.core.kernels import bare_kernel
-from natscene.core.threads import map_threads, strips
+from natscene.core.rows import over_rows
 from natscene.image import Image
 from natscene.spectral.gaps.fill import Filler
 from natscene.spectral.windows import Window, taper
@@ -14,7 +14,6 @@ from natscene.spectral.windows import Window, taper
 _ROUGH_AND_SMOOTH = (2.2, 4.0)
 _SAMPLED_LINES = 128
 _ROUNDING = 1e-12  # What is left of a perfect plane, in standard deviations.
-_STRIP_PIXELS = 1 << 17
 
 Plane = tuple[np.ndarray, np.ndarray]
 """``down[y] + across[x]``, in standard deviations from an image's mean."""
@@ -47,10 +46,11 @@ def look_through(image: Image, window: Window, *, detrend: bool) -> Seen:
     y, x = (np.arange(side) * (2 / (side - 1)) - 1 for side in image.shape)
     sums = np.empty((height, 7))
 
-    def add(rows: slice) -> None:
+    def add(first: int, stop: int) -> None:
+        rows = slice(first, stop)
         _sum_rows(image.rows(rows), summary.mean, summary.sd, wx, x, sums[rows])
 
-    map_threads(add, _strips_of(image))
+    over_rows(add, image.shape)
     weights = np.array([wy, wy * y, wy * y * y, wy**2, (wy**2) ** 2])
     plain, by_y, by_yy, by_square, by_fourth = np.einsum("ky,yj->kj", weights, sums)
     energy = by_square[5] / (weights[3].sum() * (wx**2).sum())
@@ -74,11 +74,11 @@ def filled_field(image: Image, *, periodic: bool = False, plane: Plane | None = 
     down, across = plane or (np.zeros(side) for side in image.shape)
     values, missing = np.empty(image.shape, np.float32), np.empty(image.shape, bool)
 
-    def standardise(rows: slice) -> None:
-        moments = image.summary.mean, image.summary.sd or 1.0
+    def standardise(first: int, stop: int) -> None:
+        rows, moments = slice(first, stop), (image.summary.mean, image.summary.sd or 1.0)
         _standardise(image.rows(rows), *moments, down[rows], across, values[rows], missing[rows])
 
-    map_threads(standardise, _strips_of(image))
+    over_rows(standardise, image.shape)
     if plane:
         spread = float(max(values.max(), -values.min()))
         values *= 1 / spread if spread > _ROUNDING else 0
@@ -88,10 +88,6 @@ def filled_field(image: Image, *, periodic: bool = False, plane: Plane | None = 
     filler = Filler(missing, stiffness=stiffness, periodic=periodic)
     filler.fill(values[None])
     return Field(scale, values, filler)
-
-
-def _strips_of(image: Image) -> list[slice]:
-    return strips(image.shape[0], max(1, _STRIP_PIXELS // image.shape[1]))
 
 
 @bare_kernel

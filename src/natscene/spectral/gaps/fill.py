@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from natscene.core.kernels import bare_kernel
+from natscene.core.rows import over_rows
 from natscene.core.threads import map_threads, strips
 from natscene.spectral.gaps.sweeps import refine_rows, scratch_for
 
@@ -60,10 +61,10 @@ class Filler:
         (count, free), above = self._levels[depth : depth + 2]
         coarse = np.zeros((len(fields), *above.valid.shape), np.float32)
 
-        def average(rows: slice) -> None:
-            _average_blocks(fields, count, above.valid, 2 * rows.start, 2 * rows.stop, coarse)
+        def average(first: int, stop: int) -> None:
+            _average_blocks(fields, count, above.valid, 2 * first, 2 * stop, coarse)
 
-        map_threads(average, _strips_of(above.free))
+        over_rows(average, above.free.shape)
         if depth + 1 < len(self._spans):
             self.fill(coarse, depth + 1)
         rule = _chebyshev_steps(depth), self._operator, self._periodic
@@ -92,17 +93,13 @@ def _level_above(
     shape = (len(valid) + 1) // 2, (valid.shape[1] + 1) // 2
     merged, free = [np.zeros(shape, np.float32) for _ in range(3)], np.empty(shape, bool)
 
-    def merge(rows: slice) -> bool:
-        below, parts = slice(2 * rows.start, 2 * rows.stop), tuple([part[rows] for part in merged])
+    def merge(first: int, stop: int) -> bool:
+        below, parts = slice(2 * first, 2 * stop), tuple([part[first:stop] for part in merged])
         count = valid[below].astype(np.float32, copy=False)
-        return _merge_cells(count, down[below], across[below], parts, free[rows])
+        return _merge_cells(count, down[below], across[below], parts, free[first:stop])
 
-    has_free = any(map_threads(merge, _strips_of(free)))
+    has_free = any(over_rows(merge, shape))
     return _Level(merged[0], free), merged[1], merged[2], has_free
-
-
-def _strips_of(cells: np.ndarray) -> list[slice]:
-    return strips(len(cells), max(1, _STRIP_CELLS // cells.shape[1]))
 
 
 def _spans_of(free: np.ndarray, reach: int, periodic: bool) -> list[Span]:
