@@ -36,3 +36,10 @@ def test_output_that_cannot_be_written_is_a_failure():
         )
     assert done.returncode != 0
     assert b"No space left" in done.stderr
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")
+def test_a_closed_stderr_costs_only_the_messages(tmp_path):
+    closing = ["sh", "-c", '"$@" 2>&-', "sh"]
+    done = subprocess.run([*closing, *COMMAND, "inspect", tmp_path / "no.png"], capture_output=True)
+    assert (done.returncode, done.stdout) == (2, b"")

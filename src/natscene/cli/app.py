@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -60,6 +61,9 @@ def main() -> None:
     # Imports make many objects and no garbage: collecting them is a fifth of a short command.
     gc.set_threshold(500_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin on our cores.
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # The caller closed it, as with 2>&-.
+            setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
     codes: list[int] = []
     atexit.register(_leave, codes)  # The first to be registered is the last to run.
     try:
