@@ -1,9 +1,11 @@
+import gc
 import json
 import os
 import pickle
 import struct
 import subprocess
 import sys
+import tracemalloc
 
 import imagecodecs
 import numpy as np
@@ -116,6 +118,23 @@ def test_the_limit_is_exact_and_no_cut_file_is_read(tmp_path, saved, suffix):
         with pytest.raises(ns.InputError, match="truncated") as refusal:
             ns.read(saved(f"cut.{suffix}", content[: int(share * len(content))]))
         assert str(refusal.value).count(str(tmp_path)) == 1
+
+
+def test_a_damaged_png_leaves_no_pixels_behind(tmp_path, saved):
+    ns.write(path := tmp_path / "a.png", np.random.default_rng(0).random((300, 300)))
+    content = bytearray(path.read_bytes())
+    content[-500] ^= 1
+    damaged = saved("b.png", bytes(content))
+    ns.read(path)
+    tracemalloc.start()
+    try:
+        for _ in range(10):
+            with pytest.raises(ns.InputError, match="checksum"):
+                ns.read(damaged)
+        gc.collect()
+        assert tracemalloc.get_traced_memory()[0] < 300 * 300 * 2
+    finally:
+        tracemalloc.stop()
 
 
 @pytest.mark.parametrize(

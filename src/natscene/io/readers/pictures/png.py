@@ -33,6 +33,7 @@ Declared = dict[bytes, bytes]
 """The bodies of the chunks before the pixels, by kind."""
 
 _GREY = 0
+_SIGNATURE = 8
 _PROFILE_BYTES = 1 << 20
 _EXIF_AS_TEXT = b"Raw profile type exif\0"
 _LOGGER = logging.getLogger("imagecodecs")
@@ -46,8 +47,6 @@ def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
         check_size(options.max_pixels, height, width)
         file.seek(0)
         content = file.readall()
-    if content.rfind(b"IEND") < 0:  # Where a file is cut, imagecodecs may leave a buffer unfilled.
-        raise ValueError("it ends before its last chunk")
     declared = _declared(io.BytesIO(content))
     if b"acTL" in declared:  # With no fcTL before it, the still picture is one frame more.
         check_still(int.from_bytes(declared[b"acTL"][:4]) + (b"fcTL" not in declared) > 1)
@@ -64,13 +63,15 @@ def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
 
 
 def _declared(file: IO[bytes]) -> Declared:
-    """libpng checks the rest of the file."""
-    file.seek(PNG_HEADER)
+    """Every checksum is checked here, because imagecodecs leaks the pixels of a bad file."""
+    file.seek(_SIGNATURE)
     declared, stream = {}, ChunkStream(file)
     while (chunk := stream.read())[0] != b"IDAT":
         kind, body = chunk[0], file.read(chunk[2])
         stream.crc(kind, body)
         declared[b"eXIf" if body.startswith(_EXIF_AS_TEXT) else kind] = body
+    stream.push(*chunk)
+    stream.verify()
     return declared
 
 
