@@ -1,5 +1,6 @@
 import multiprocessing
 import threading
+import time
 
 import pytest
 
@@ -28,6 +29,22 @@ def test_pieces_run_at_once_and_nested_calls_serially():
 def test_an_error_reaches_the_caller():
     with ns.limit_threads(3), pytest.raises(ZeroDivisionError):
         map_threads(lambda n: 1 / (n - 40), range(100))
+
+
+def test_no_thread_is_still_at_work_after_an_error():
+    meeting, done = threading.Barrier(2, timeout=20), []
+
+    def job(_):
+        meeting.wait()
+        if threading.current_thread() is caller:
+            raise KeyboardInterrupt
+        time.sleep(0.05)
+        done.append(True)
+
+    caller = threading.current_thread()
+    with ns.limit_threads(2), pytest.raises(KeyboardInterrupt):
+        map_threads(job, range(2))
+    assert done
 
 
 def test_no_threads_is_refused():

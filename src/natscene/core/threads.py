@@ -68,10 +68,12 @@ def map_threads(function: Callable[[Piece], Outcome], pieces: Sequence[Piece]) -
                 list(pending)  # After an error or Ctrl-C, leave nothing for the other threads.
 
     futures = [_pool(os.getpid()).submit(drain) for _ in range(helpers)]
-    drain()  # The caller works too, so a busy pool delays nothing.
-    for future in futures:
-        if not future.cancel():
-            future.result()
+    try:
+        drain()  # The caller works too, so a busy pool delays nothing.
+    finally:  # Even after an error: the caller may be about to remove what the others write to.
+        errors = [future.exception() for future in futures if not future.cancel()]
+    for error in filter(None, errors):
+        raise error
     return [outcomes[index] for index in range(len(pieces))]
 
 
