@@ -124,7 +124,9 @@ def test_only_a_patch_release_goes_on_with_a_study(tmp_path, again):
     again()
     major, minor, _ = ns.__version__.split(".")
     made_by(f"{major}.{minor}.99")
-    assert again().reused == 4
+    resumed = again()
+    assert resumed.reused == 4
+    assert f"begun with natscene {major}.{minor}.99" in " ".join(resumed.notes)
     made_by(f"{major}.{minor}9.0")
     with pytest.raises(ns.InputError, match=f"natscene was '{major}.{minor}9.0'"):
         again()

@@ -87,9 +87,10 @@ def methods(
     comparison: Comparison | None,
 ) -> str:
     """A paragraph for a paper, true to the study's settings."""
+    releases = " and ".join(dict.fromkeys([settings["natscene"], versions["natscene"]]))
     return " ".join(
         [
-            f"We analysed {counted(len(table), 'image')} with natscene {versions['natscene']}.",
+            f"We analysed {counted(len(table), 'image')} with natscene {releases}.",
             *_preparation(table, settings),
             *([_spectra(table, settings)] if table["alpha"].notna().any() else []),
             *([_moments(settings)] if table["beta"].notna().any() else []),

@@ -64,7 +64,7 @@ class Study(Result):
 
     @property
     def settings(self) -> dict[str, Any]:
-        """Every option that decides a number, and the version of natscene."""
+        """Every option that decides a number, and the version of natscene that began the study."""
         return dict(self._facts["settings"])
 
     @property
@@ -86,8 +86,11 @@ class Study(Result):
     def notes(self) -> list[str]:
         """Sentences on skipped files, assumed encodings and metadata that did not match."""
         unfinished = "The run has not finished, so images may be missing; running it again resumes."
+        first, latest = self.settings["natscene"], self.versions["natscene"]
+        upgraded = f"The study was begun with natscene {first}, and resumed with {latest}."
         return [
             *([] if self._facts["finished"] else [unfinished]),
+            *([] if first == latest else [upgraded]),
             *self._facts["notes"],
             *self._encoding_notes(),
             *self._mixture_notes(),

@@ -62,9 +62,11 @@ class Store:
         """Take these settings, unless there are results from others."""
         facts = read_facts(self.database)
         earlier = facts.get("settings", settings)
-        if _deciding(earlier) != _deciding(settings):
-            if self.database.execute("SELECT 1 FROM images WHERE error = ''").fetchone():
+        if self.database.execute("SELECT 1 FROM images WHERE error = ''").fetchone():
+            if _deciding(earlier) != _deciding(settings):
                 raise InputError(_settings_differ(earlier, settings))
+            settings = earlier  # They name the release that began the study.
+        elif earlier != settings:
             self.database.execute("DELETE FROM sources")
         self.describe(settings=settings, id=facts.get("id", os.urandom(8).hex()))
 
