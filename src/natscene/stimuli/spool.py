@@ -31,7 +31,11 @@ class Spool:
         if has_room:
             self._places[index] = array.copy()  # A view would keep a larger array alive.
         else:
-            np.save(path := f"{self._stem}{index}.npy", array)
+            path = f"{self._stem}{index}.npy"
+            try:
+                np.save(path, array)
+            except OSError as error:  # NumPy says only how many bytes it wrote.
+                raise OSError(f"{self._stem.parent}: {error}; the disk may be full") from error
             self._places[index] = path
 
     def __contains__(self, index: int) -> bool:
