@@ -1,7 +1,7 @@
 """What a careful user would run in place of each command, and the floor of any command.
 
 ``python -m benchmarks.scripts NAME OUT FIGURES HEIGHT WIDTH FILE...``. Each script imports only
-what it needs, and draws as many figures as the command does.
+what it needs, and draws the command's own figures, which the file FIGURES holds.
 """
 
 import os
@@ -128,11 +128,12 @@ def nothing():
 
 
 def floor(figures, files):
-    """Start Numba, decode the files, draw the figures with no layout, and leave at once."""
+    """Start Numba and the FFT, decode the files, draw with no layout, and leave at once."""
     from concurrent.futures import ThreadPoolExecutor
 
     import imagecodecs
     import numba
+    import scipy.fft  # noqa: F401
 
     numba.njit(cache=True)(nothing)()
     pictures = [file.read_bytes() for file in files if file.suffix == ".png"]
@@ -144,16 +145,16 @@ def floor(figures, files):
 
 def draw(figures, **options):
     if figures:
-        from benchmarks.careful_pages import panels
+        from benchmarks.careful_pages import redraw
 
-        panels(figures, **options)
+        redraw(Path(figures).read_bytes(), **options)
 
 
 def main(name, out, figures, height, width, *files):
     if name == "floor":
-        floor(int(figures), [*map(Path, files)])
+        floor(figures, [*map(Path, files)])
     globals()[name](Path(out), (int(height), int(width)), files)
-    draw(int(figures))
+    draw(figures)
 
 
 if __name__ == "__main__":

@@ -4,19 +4,32 @@ import os
 import subprocess
 import sys
 import tempfile
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 
 from PIL import Image as Picture
 
 import natscene as ns
+from benchmarks.careful_pages import figures_of
 from benchmarks.cases.study import photograph
 from benchmarks.harness import SHAPES, Race, case
+from natscene.cli import app
 from natscene.study.samples import sample_paths
 
 
 def python(*arguments, **environment):
     command = [sys.executable, *map(str, arguments)]
     subprocess.run(command, check=True, capture_output=True, env=os.environ | environment)
+
+
+def in_this_process(*arguments):
+    with (
+        Path(os.devnull).open("w") as null,
+        suppress(SystemExit),
+        redirect_stdout(null),
+        redirect_stderr(null),
+    ):
+        app.run([*map(str, arguments)])
 
 
 class Folder:
@@ -31,18 +44,22 @@ class Folder:
             file.parent.mkdir(parents=True, exist_ok=True)
             Picture.fromarray(whole[40 * number :][: shape[0]]).save(file, compress_level=1)
 
-    def race(self, command, script, shape, *, files=None, figures=0):
+    def race(self, command, script, shape, *, files=None, draws=False):
         """``command(out)`` gives the arguments; each run writes to a new folder."""
 
-        def run(arguments):
+        def run(arguments, by=lambda *words: python("-m", *words)):
             with tempfile.TemporaryDirectory(dir=self.scratch.name) as out:
-                python("-m", *arguments(out))
+                by(*arguments(out))
+
+        figures = Path(self.scratch.name, "figures") if draws else ""
+        if draws:
+            figures.write_bytes(figures_of(lambda: run(command, by=in_this_process)))
 
         def scripted(name):
             given = figures, *shape, *(self.files if files is None else files)
             return lambda: run(lambda out: ["benchmarks.scripts", name, out, *given])
 
-        floor = "starting Numba" + ", decoding" * bool(self.files) + ", drawing" * bool(figures)
+        floor = "starting Numba" + ", decoding" * bool(self.files) + ", drawing" * draws
         return Race(
             lambda: run(lambda out: ["natscene", *command(out)]),
             {"a script": scripted(script)},
@@ -77,13 +94,13 @@ def first_run(shape):
     return Race(command)
 
 
-def register(name, script, options=lambda shape: [], *, files=8, figures=0, shapes=SHAPES):
+def register(name, script, options=lambda shape: [], *, files=8, draws=False, shapes=SHAPES):
     """A command on so many PNG files, but on at most two of the largest."""
 
     def prepare(shape):
         folder = Folder(shape, min(files, 2) if shape == SHAPES[-1] else files)
         arguments = [*name.split(), *[folder.path] * bool(files), *options(shape)]
-        return folder.race(lambda out: [*arguments, "-o", out], script, shape, figures=figures)
+        return folder.race(lambda out: [*arguments, "-o", out], script, shape, draws=draws)
 
     case(f"natscene {name}", shapes=shapes)(prepare)
 
@@ -93,10 +110,10 @@ def made(shape):
 
 
 register("analyze --no-report", "analyze")
-register("analyze", "analyze", figures=12)
-register("information-gain", "information_gain", lambda shape: ["--crop", min(shape)], figures=3)
+register("analyze", "analyze", draws=True)
+register("information-gain", "information_gain", lambda shape: ["--crop", min(shape)], draws=True)
 register("equate", "equate")
-register("reproduce", "reproduce", figures=40, shapes=SHAPES[1:])  # The papers need 256 pixels.
+register("reproduce", "reproduce", draws=True, shapes=SHAPES[1:])  # The papers need 256 pixels.
 for generator in ("noise", "wavelet_cascade", "multiplicative_cascade", "intermittent"):
     register(f"synth {generator.replace('_', '-')}", generator, made, files=0)
 register(
@@ -112,7 +129,7 @@ for generator in ("scramble", "like"):
 @case("natscene demo", shapes=[None])
 def demo(_):
     return Folder(SHAPES[0], 0).race(
-        lambda out: ["demo", "-o", out], "demo", SHAPES[0], files=sample_paths(), figures=28
+        lambda out: ["demo", "-o", out], "demo", SHAPES[0], files=sample_paths(), draws=True
     )
 
 

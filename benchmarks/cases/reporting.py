@@ -3,7 +3,7 @@
 import sqlite3
 import tempfile
 from contextlib import closing
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +11,10 @@ import pandas as pd
 
 import natscene as ns
 from benchmarks.careful_comparison import scipy_test
-from benchmarks.careful_pages import page, panels
+from benchmarks.careful_pages import figures_of, page, redraw
 from benchmarks.harness import Race, case
 
 SIDE = 96
-FIGURES = 12
 ROWS = 'SELECT path, "group", images.* FROM listing JOIN images USING (source)'
 
 
@@ -31,10 +30,10 @@ def with_store(study, job):
         return job(database)
 
 
-def plain_report(study):
+def plain_report(study, figures):
     scipy_test(study.table)
     thumbnails = [details.thumbnail for details in study.details()]
-    Path(study.directory, "plain.html").write_text(page(study.table, FIGURES, thumbnails))
+    Path(study.directory, "plain.html").write_text(page(study.table, figures, thumbnails))
 
 
 def register(count):
@@ -59,10 +58,12 @@ def register(count):
     @case(f"write_report: {count:,} images", shapes=[None])
     def report(_):
         study = study_of(count)[0]
+        ours = partial(ns.write_report, study, study.directory / "report.html")
+        figures = figures_of(ours)
         return Race(
-            lambda: ns.write_report(study, study.directory / "report.html"),
-            {"SciPy, Matplotlib and pandas": lambda: plain_report(study)},
-            ("drawing", lambda: panels(FIGURES, layout=None)),
+            ours,
+            {"SciPy, Matplotlib and pandas": lambda: plain_report(study, figures)},
+            ("drawing", lambda: redraw(figures, layout=None)),
         )
 
 
