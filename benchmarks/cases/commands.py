@@ -35,11 +35,12 @@ def in_this_process(*arguments):
 class Folder:
     """Photographs in two groups, for as long as the race lasts."""
 
-    def __init__(self, shape, count):
+    def __init__(self, shape, count, *, grey=False):
         self.scratch = tempfile.TemporaryDirectory()
         self.path = Path(self.scratch.name, "in")
         self.files = [self.path / f"{n % 2}" / f"{n}.png" for n in range(count)]
         whole = photograph((shape[0] + 40 * count, shape[1]))
+        whole = whole[..., 1] if grey else whole
         for number, file in enumerate(self.files):
             file.parent.mkdir(parents=True, exist_ok=True)
             Picture.fromarray(whole[40 * number :][: shape[0]]).save(file, compress_level=1)
@@ -98,7 +99,8 @@ def register(name, script, options=lambda shape: [], *, files=8, draws=False, sh
     """A command on so many PNG files, but on at most two of the largest."""
 
     def prepare(shape):
-        folder = Folder(shape, min(files, 2) if shape == SHAPES[-1] else files)
+        is_grey = name.startswith(("equate", "synth"))  # We keep colour, and the scripts cannot.
+        folder = Folder(shape, min(files, 2) if shape == SHAPES[-1] else files, grey=is_grey)
         arguments = [*name.split(), *[folder.path] * bool(files), *options(shape)]
         return folder.race(lambda out: [*arguments, "-o", out], script, shape, draws=draws)
 
