@@ -53,6 +53,16 @@ def test_a_users_file_is_not_replaced(page, tmp_path):
     assert (tmp_path / "r.html").read_text() == "mine"
 
 
+@pytest.mark.parametrize("side", [0, 200])
+def test_a_thumbnail_that_is_none_or_too_large_is_refused(side):
+    file, sheets = io.BytesIO(), Sheets(1)
+    if side:
+        Image.new("L", (side, side)).save(file, "JPEG")
+    sheets.add(file.getvalue() or b"no picture")
+    with pytest.raises(ns.InputError, match="thumbnail of the study is damaged"):
+        sheets.flush()
+
+
 def test_sheets_keep_each_thumbnail_in_its_cell_and_within_the_budget():
     sheets, rng = Sheets(20_000), np.random.default_rng(0)
     for index in range(64):

@@ -1,11 +1,15 @@
 """Thumbnails packed into sheets, so that the page stays small however many images it has."""
 
-import io
 import math
+from typing import Any
 
-from PIL import Image as Picture
+import imagecodecs
+import numpy as np
 
+from natscene.core.errors import InputError
 from natscene.report.drawing import data_uri
+from natscene.study.shrinking import area_means
+from natscene.study.thumbnails import SIDE
 
 ACROSS = 8
 _BUDGET_BYTES = 8_000_000
@@ -18,7 +22,7 @@ class Sheets:
 
     def __init__(self, count: int) -> None:
         side = math.sqrt(_BUDGET_BYTES / (max(count, 1) * _BYTES_PER_PIXEL))
-        self.side = min(96, max(16, int(side) // 8 * 8))  # JPEG's blocks stay inside one cell.
+        self.side = min(SIDE, max(16, int(side) // 8 * 8))  # JPEG's blocks stay inside one cell.
         self.uris: list[str] = []
         self._allowance = _BUDGET_BYTES * ACROSS**2 / max(count, 1)
         self._waiting: list[bytes | None] = []
@@ -32,21 +36,31 @@ class Sheets:
         """Close the sheet being filled."""
         if not self._waiting:
             return
-        sheet = Picture.new("L", (ACROSS * self.side, ACROSS * self.side), 255)
+        sheet = np.full((ACROSS * self.side, ACROSS * self.side), 255, np.uint8)
         for cell, jpeg in enumerate(self._waiting):
             if jpeg is not None:
-                picture = Picture.open(io.BytesIO(jpeg), formats=["JPEG"])
-                picture.thumbnail((self.side, self.side), Picture.Resampling.BILINEAR, 1.0)
-                left = cell % ACROSS * self.side + (self.side - picture.width) // 2
-                top = cell // ACROSS * self.side + (self.side - picture.height) // 2
-                sheet.paste(picture, (left, top))
+                greys = self._fitted(jpeg)
+                height, width = greys.shape
+                left = cell % ACROSS * self.side + (self.side - width) // 2
+                top = cell // ACROSS * self.side + (self.side - height) // 2
+                sheet[top : top + height, left : left + width] = greys
         self.uris.append(data_uri(self._encoded(sheet), "image/jpeg"))
         self._waiting = []
 
-    def _encoded(self, sheet: Picture.Image) -> bytes:
+    def _fitted(self, jpeg: bytes) -> np.ndarray:
+        room: Any = bytearray(SIDE**2)  # It refuses any picture that is larger than a thumbnail.
+        try:
+            greys = imagecodecs.jpeg8_decode(jpeg, outcolorspace="GRAY", out=room)
+        except (RuntimeError, ValueError) as error:
+            raise InputError(f"a thumbnail of the study is damaged: {error}") from error
+        if (scale := self.side / max(greys.shape)) >= 1:
+            return greys
+        height, width = (max(1, round(side * scale)) for side in greys.shape)
+        return area_means(greys, (height, width))
+
+    def _encoded(self, sheet: np.ndarray) -> bytes:
         for quality in _QUALITIES:
-            file = io.BytesIO()
-            sheet.save(file, "JPEG", quality=quality, optimize=True)
-            if file.tell() <= self._allowance:
+            jpeg = bytes(imagecodecs.jpeg8_encode(sheet, level=quality, optimize=True))
+            if len(jpeg) <= self._allowance:
                 break
-        return file.getvalue()
+        return jpeg

@@ -9,7 +9,7 @@ from natscene.colour import SRGB
 from natscene.image import Image
 from natscene.study.shrinking import area_means
 
-_SIDE = 96
+SIDE = 96
 _LEVELS = 4096
 _SPREADS = 3
 _GREYS = np.rint(255 * SRGB.encode(np.linspace(0, 1, _LEVELS))).astype(np.uint8)
@@ -17,7 +17,7 @@ _GREYS = np.rint(255 * SRGB.encode(np.linspace(0, 1, _LEVELS))).astype(np.uint8)
 
 def thumbnail(image: Image) -> bytes:
     """A grey sRGB JPEG of at most 96 pixels a side."""
-    scale = min(1.0, _SIDE / max(image.shape))
+    scale = min(1.0, SIDE / max(image.shape))
     shape = max(1, round(image.shape[0] * scale)), max(1, round(image.shape[1] * scale))
     # Up to two samples each way for a pixel: enough to look smooth, and as cheap at any size.
     stride = math.ceil(0.5 / scale)
