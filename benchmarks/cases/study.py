@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import scipy.fft
 from PIL import Image as Picture
 from skimage import data
 
@@ -83,4 +84,6 @@ def arrays(shape):
     return Race(
         lambda: ns.analyze(stack).table,
         {"NumPy loop": lambda: [two_scripts(image) for image in stack]},
+        ("rfft2", lambda: scipy.fft.rfft2(stack, workers=-1)),
+        images=count,
     )

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from natscene.colour import Channel, parse_channel, parse_encoding
 from natscene.core.errors import InputError
+from natscene.core.results import lazy
 from natscene.io.limits import MAX_PIXELS
 
 
@@ -30,6 +31,12 @@ class ReadOptions:
     def among(cls, arguments: Mapping[str, Any]) -> "ReadOptions":
         """From the arguments of a function that takes any of these options."""
         return cls(**{name: arguments[name] for name in cls.__annotations__ if name in arguments})
+
+    @lazy
+    def for_arrays(self) -> dict[str, Any]:
+        """Those that were given and that `Image.from_array` takes."""
+        names = ("encoding", "channel", "spacing", "unit", "pixels_per_degree", "mask", "nodata")
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "channel", parse_channel(self.channel))

@@ -2,8 +2,9 @@
 
 import copy
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 
 PIXEL_BYTES = 8
 _MOST_CHANNELS = 4
-_FOR_ARRAYS = ("encoding", "channel", "spacing", "unit", "pixels_per_degree", "mask", "nodata")
 
 
 @dataclass(slots=True)
@@ -32,8 +32,7 @@ class Array:
         return PIXEL_BYTES * math.prod(self.values.shape)
 
     def load(self, reading: ReadOptions) -> "Image":
-        from natscene.image import Image, as_image
-
+        Image, as_image = _image_makers()
         if isinstance(self.values, Image):
             return self.values
         if len(self.values.shape) > 2 and self.channel_axis is None:
@@ -41,10 +40,17 @@ class Array:
                 f"the array is {len(self.values.shape)}-D, of shape {tuple(self.values.shape)}; "
                 'for colour, give options such as channel_axis=-1, encoding="srgb"'
             )
-        options = {n: value for n in _FOR_ARRAYS if (value := getattr(reading, n)) is not None}
-        if self.channel_axis is None and not options:
+        if self.channel_axis is None and not reading.for_arrays:
             return as_image(self.values)  # Borrowed, which saves a copy.
-        return Image.from_array(self.values, channel_axis=self.channel_axis, **options)
+        return Image.from_array(self.values, channel_axis=self.channel_axis, **reading.for_arrays)
+
+
+@cache
+def _image_makers() -> tuple[type["Image"], Callable[[Any], "Image"]]:
+    """Imported late, so that a batch's parent never loads Numba, and only once."""
+    from natscene.image import Image, as_image
+
+    return Image, as_image
 
 
 @dataclass(frozen=True)
