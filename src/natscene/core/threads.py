@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, lru_cache
 from typing import TypeVar
 
 from natscene.core.errors import InputError
@@ -49,6 +49,12 @@ def limit_threads(count: int) -> Iterator[None]:
 def strips(length: int, size: int, first: int = 0) -> list[slice]:
     """Consecutive slices of at most ``size`` that cover ``range(first, length)``."""
     return [slice(start, min(start + size, length)) for start in range(first, length, size)]
+
+
+@lru_cache(maxsize=64)
+def aligned_strips(lines: int, length: int, cells: int, multiple: int = 16) -> list[slice]:
+    """Strips of about ``cells``, each a ``multiple`` of lines: the FFT takes several at a time."""
+    return strips(lines, multiple * max(1, cells // (multiple * length)))
 
 
 def map_threads(function: Callable[[Piece], Outcome], pieces: Sequence[Piece]) -> list[Outcome]:

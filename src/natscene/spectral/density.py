@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 import scipy.fft
@@ -12,7 +11,7 @@ from numpy.typing import ArrayLike
 from natscene.core.errors import InputError
 from natscene.core.kernels import bare_kernel
 from natscene.core.summary import exact_float
-from natscene.core.threads import map_threads, strips
+from natscene.core.threads import aligned_strips, map_threads
 from natscene.image import Image
 from natscene.spectral.bands import Band
 from natscene.spectral.cache import geometry_cache
@@ -161,13 +160,7 @@ _Trend = tuple[float, float, float]
 def _plan(grid: Grid, window: Window, band: Band | None) -> _Plan:
     y, x = (_axis_window(window, length) for length in grid.shape)
     columns = grid.plane_shape[0] if band is None else int((grid.cycles(1) < band.last + 1).sum())
-    return _Plan(y, x, columns, _strips_of(*grid.padded))
-
-
-@lru_cache(maxsize=64)
-def _strips_of(lines: int, length: int) -> list[slice]:
-    """Each is a multiple of 16 lines, because the FFT takes several at a time."""
-    return strips(lines, 16 * max(1, _STRIP_PIXELS // (16 * length)))
+    return _Plan(y, x, columns, aligned_strips(*grid.padded, _STRIP_PIXELS))
 
 
 def _axis_window(window: Window, length: int) -> np.ndarray:
@@ -233,7 +226,8 @@ def _transform_columns(row_spectra: np.ndarray, plane: np.ndarray) -> int:
         spectra = scipy.fft.fft(strip.T, workers=1)
         return _square_moduli(spectra.ravel(), plane[columns].ravel())
 
-    return sum(map_threads(transform, _strips_of(*row_spectra.shape[::-1])))
+    length, lines = row_spectra.shape
+    return sum(map_threads(transform, aligned_strips(lines, length, _STRIP_PIXELS)))
 
 
 @bare_kernel

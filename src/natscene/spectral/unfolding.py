@@ -4,7 +4,7 @@ import numpy as np
 
 from natscene.core.kernels import bare_kernel
 from natscene.core.summary import for_kernel
-from natscene.core.threads import map_threads, strips
+from natscene.core.threads import aligned_strips, map_threads
 from natscene.spectral.grid import Grid
 
 _STRIP_CELLS = 1 << 18
@@ -14,7 +14,7 @@ _TILE = 8
 def unfold(plane: np.ndarray, grid: Grid, gain: float = 1.0) -> np.ndarray:
     """The whole spectrum times ``gain``, zero frequency at the centre: ``fftshift(fft2)``."""
     plane, whole = for_kernel(plane), np.empty(grid.padded)
-    pieces = strips(len(whole), _TILE * max(1, _STRIP_CELLS // (_TILE * grid.padded[1])))
+    pieces = aligned_strips(len(whole), grid.padded[1], _STRIP_CELLS, _TILE)
     map_threads(lambda piece: _unfold(plane, piece.start, piece.stop, gain, whole), pieces)
     return whole
 

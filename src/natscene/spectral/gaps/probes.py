@@ -7,7 +7,7 @@ import numpy as np
 import scipy.fft
 
 from natscene.core.kernels import bare_kernel
-from natscene.core.threads import map_threads, strips, thread_count
+from natscene.core.threads import aligned_strips, map_threads, strips, thread_count
 from natscene.spectral.cache import geometry_cache
 from natscene.spectral.gaps.bins import bins_of
 from natscene.spectral.gaps.fill import Filler
@@ -31,8 +31,8 @@ class Prober:
         self.grid, self.bins, self.filler = grid, bins_of(grid), filler
         down, across = (taper(window, side).astype(np.float32) for side in grid.shape)
         self._tapers, self._total_weight = (down, across), down.sum() * across.sum()
-        self._rows = strips(grid.shape[0], _strip_length(grid.padded[1]))
-        self._columns = strips(grid.plane_shape[0], _strip_length(grid.padded[0]))
+        self._rows = aligned_strips(grid.shape[0], grid.padded[1], _STRIP_PIXELS)
+        self._columns = aligned_strips(grid.plane_shape[0], grid.padded[0], _STRIP_PIXELS)
         self._phases = self._phases_of(image)
         self._spaces: dict[tuple[int, int], np.ndarray] = {}
 
@@ -109,7 +109,7 @@ class Prober:
             part = scipy.fft.irfft(used[..., rows].swapaxes(1, 2), width, norm="ortho", workers=1)
             fields[:, rows] = part[..., : grid.shape[1]]
 
-        map_threads(invert_columns, strips(used.shape[1], _strip_length(height)))
+        map_threads(invert_columns, aligned_strips(used.shape[1], height, _STRIP_PIXELS))
         map_threads(invert_rows, self._rows)
 
     def _phases_of(self, image: np.ndarray) -> np.ndarray:
@@ -157,10 +157,6 @@ class Prober:
         part = spectra[:, columns, : self.grid.padded[0]]
         part[..., self.grid.shape[0] :] = 0
         part[...] = scipy.fft.fft(part, overwrite_x=True, workers=1)
-
-
-def _strip_length(line_length: int) -> int:
-    return 16 * max(1, _STRIP_PIXELS // (16 * line_length))
 
 
 def _random_angles(plane_shape: tuple[int, int], seeds: range) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 
 from natscene.core.kernels import bare_kernel, inlined
 from natscene.core.summary import for_kernel
-from natscene.core.threads import map_threads, strips
+from natscene.core.threads import aligned_strips, map_threads
 from natscene.spectral.fits import slope_coefficients
 
 ORDERS = np.arange(1, 8)
@@ -57,7 +57,7 @@ def _add_lines(
         work = np.empty((8, (length + 2 * _MARGIN) * lanes), np.float32)
         _add_strip(*flat, width, vertical, strip.start, strip.stop, terms, gains, work)
 
-    map_threads(add, strips(lines, _LANES * max(_STRIP_PIXELS // (_LANES * length), 1)))
+    map_threads(add, aligned_strips(lines, length, _STRIP_PIXELS, _LANES))
 
 
 @bare_kernel
