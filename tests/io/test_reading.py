@@ -9,10 +9,12 @@ import tracemalloc
 
 import imagecodecs
 import numpy as np
+import OpenImageIO
 import pytest
 from PIL import Image as Pillow
 
 import natscene as ns
+from natscene.io import readers
 from natscene.io.formats import is_image_name
 from natscene.io.limits import TooManyPixels
 from natscene.io.options import ReadOptions
@@ -69,6 +71,16 @@ def test_a_misnamed_picture_is_read(saved, name):
     path = saved(name, imagecodecs.jpeg8_encode(ref.SRGB8, level=98))
     assert ref.error(ns.read(path), ref.GREY) < 0.02
     assert ref.error(ns.read(str(path), frame=0), ref.GREY) < 0.02
+
+
+@pytest.mark.parametrize(
+    "suffix", ["png", "tif", "webp", "gif", "bmp", "ppm", "pfm", "jp2", "exr", "hdr"]
+)
+def test_every_picture_is_read_under_another_suffix(tmp_path, saved, suffix):
+    pixels = ref.LIGHT.astype("f4") if suffix in ("pfm", "exr", "hdr") else ref.SRGB8
+    assert OpenImageIO.ImageBuf(pixels).write(str(path := tmp_path / f"a.{suffix}"))
+    assert ref.error(ns.read(path), ref.GREY) < 0.2
+    assert np.array_equal(ns.read(saved("b.jpg", path.read_bytes())), ns.read(path))
 
 
 def test_names_of_images():
@@ -154,6 +166,7 @@ def test_a_missing_extra_names_its_command(
 ):
     monkeypatch.setitem(sys.modules, library, None)
     monkeypatch.delitem(sys.modules, f"natscene.io.readers.{reader}", raising=False)
+    readers.reader.cache_clear()
     with pytest.raises(ns.InputError, match=rf'pip install "natscene\[{extra}\]"'):
         ns.read(saved(name, content))
 

@@ -5,11 +5,6 @@ from typing import NamedTuple
 
 from natscene.core.errors import InputError
 
-PNG_HEADER = 33
-"""The bytes of the signature and the first chunk, whose lengths are fixed."""
-PNG_UNIT = 100_000
-"""Gamma and chromaticities are stored as multiples of its inverse."""
-
 
 class Format(NamedTuple):
     """A format, the module of ``natscene.io.readers`` that reads it, and the extra that needs."""

@@ -1,6 +1,5 @@
 """From a file to linear luminance."""
 
-import importlib
 import os
 import re
 import stat
@@ -26,7 +25,7 @@ from natscene.image.raster import Raster
 from natscene.io.formats import Format, format_of
 from natscene.io.limits import MAX_PIXELS
 from natscene.io.options import ReadOptions
-from natscene.io.readers import Frame, Loader
+from natscene.io.readers import Frame, Loader, reader
 
 FilePath = str | os.PathLike[str]
 
@@ -155,8 +154,7 @@ def _frames(path: FilePath, options: ReadOptions) -> Generator[Frame, None, None
         raise InputError("the file is empty")
     kind = format_of(file)
     with (decoding := _Decoding(kind, file)):
-        reader = importlib.import_module(f"natscene.io.readers.{kind.reader}")
-        with closing(reader.frames(file, options)) as frames:
+        with closing(reader(kind.reader).frames(file, options)) as frames:
             for number, loader in frames:
                 yield number, partial(_decoded, decoding, loader)
 

@@ -17,14 +17,17 @@ from natscene.core.threads import map_threads, strips
 from natscene.image import ImageLike
 from natscene.image.orientation import upright
 from natscene.image.raster import array_raster
-from natscene.io.formats import PNG_HEADER, PNG_UNIT
 
+_PNG_HEADER = 33
+"""The bytes of the signature and the first chunk, whose lengths are fixed."""
+_PNG_UNIT = 100_000
+"""Gamma and chromaticities are stored as multiples of its inverse."""
 _STRIP_SAMPLES = 1 << 15
 _SRGB_CHUNKS = {
     b"sRGB": b"\3",
     # For viewers that do not know the first.
-    b"gAMA": round(PNG_UNIT / 2.2).to_bytes(4),
-    b"cHRM": struct.pack(">8I", *(round(PNG_UNIT * each) for each in REC709)),
+    b"gAMA": round(_PNG_UNIT / 2.2).to_bytes(4),
+    b"cHRM": struct.pack(">8I", *(round(_PNG_UNIT * each) for each in REC709)),
 }
 
 
@@ -116,15 +119,15 @@ def _within_range(values: np.ndarray, clip: bool) -> np.ndarray:
 def _png(values: np.ndarray, display: Encoding, bits: int) -> bytes:
     tags = _SRGB_CHUNKS
     if display != SRGB:  # The tag holds five decimals: encode by exactly what it says.
-        inverse = round(PNG_UNIT / float(display.curve))
-        display, tags = power_law(PNG_UNIT / inverse), {b"gAMA": inverse.to_bytes(4)}
+        inverse = round(_PNG_UNIT / float(display.curve))
+        display, tags = power_law(_PNG_UNIT / inverse), {b"gAMA": inverse.to_bytes(4)}
     # Photographs and noise do not repeat, so a search for more than runs would gain nothing.
     packing = {"level": 1, "strategy": PNG.STRATEGY.RLE, "filter": PNG.FILTER.UP}
     untagged, file = memoryview(png_encode(_codes(values, display, bits), **packing)), io.BytesIO()
-    file.write(untagged[:PNG_HEADER])
+    file.write(untagged[:_PNG_HEADER])
     for kind, body in tags.items():
         putchunk(file, kind, body)
-    file.write(untagged[PNG_HEADER:])
+    file.write(untagged[_PNG_HEADER:])
     return file.getvalue()
 
 

@@ -76,7 +76,7 @@ def test_jpeg_markers_may_be_padded_but_not_missing(picture, saved):
     content = path.read_bytes()
     padded = saved("b.jpg", content[:2] + b"\xff" * 3 + content[2:])
     assert np.array_equal(ns.read(padded), ns.read(path))
-    with pytest.raises(ns.InputError, match="a marker is missing"):
+    with pytest.raises(ns.InputError, match="damaged"):
         ns.read(saved("c.jpg", content.replace(b"\xff\xc0", b"\xff\xe5", 1)))
 
 
@@ -204,6 +204,8 @@ def test_bitmaps_and_float_maps(saved):
     assert np.array_equal(ns.read(saved("a.pbm", b"P4 3 1\n\xa0")), [[0, 1, 0]])
     bottom_up = b"Pf\n64 48\n-1.0\n" + ref.GREY[::-1].astype("<f4").tobytes()
     assert ref.error(ns.read(saved("a.pfm", bottom_up)), ref.GREY) < 1e-7
+    wide = b"PF\n5000 1\n-1.0\n" + np.full(15_000, 0.5, "<f4").tobytes()
+    assert ref.error(ns.read(saved("b.pfm", wide)), np.full((1, 5000), 0.5)) < 1e-7
 
 
 @pytest.mark.parametrize("container", ["jp2", "j2k"])

@@ -160,6 +160,11 @@ def test_what_libpng_remarks_on_is_not_logged(saved, caplog):
     assert caplog.records == []
 
 
+def test_a_long_text_does_not_matter(saved):
+    path = saved("a.png", ref.png(ref.SRGB8, zTXt=iccp(bytes(1 << 21))))
+    assert ref.error(ns.read(path), ref.GREY) < 0.01
+
+
 def test_exif_kept_as_text_turns_the_picture(saved):
     exif = b"Exif\0\0MM\0*" + struct.pack(">IHHHIH6x", 8, 1, 274, 3, 1, 6)
     text = f"Raw profile type exif\0\nexif\n{len(exif):8}\n{exif.hex()}\n".encode()

@@ -139,6 +139,13 @@ def test_what_would_be_misread_is_refused(tiff, stored, options, cause):
         ns.read(tiff(stored, **options))
 
 
+def test_rgb_with_one_band_is_refused(tiff):
+    with tifffile.TiffFile(path := tiff(PLANE), mode="r+") as file:
+        file.pages[0].tags["PhotometricInterpretation"].overwrite(2)
+    with pytest.raises(ns.InputError, match="fewer than three bands"):
+        ns.read(path)
+
+
 def test_geotiff_brings_its_grid_and_gaps(tiff):
     stored = np.where(ALPHA, ref.GREY, -9999.9).astype("f4")
     image = ns.read(tiff(stored, extratags=[*geo_tags(UTM), (42113, "s", 0, "-9999.9")]))

@@ -3,13 +3,15 @@
 Each has a generator ``frames(path, options)`` of `Frame`, which holds the file open until closed.
 """
 
+import importlib
 import logging
 import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
+from types import ModuleType
 
 import numpy as np
 
@@ -24,6 +26,12 @@ Frame = tuple[int | None, Loader]
 """A frame's number, None in a file of one image, and the function that decodes it."""
 
 _warning_filters = threading.RLock()
+
+
+@cache
+def reader(name: str) -> ModuleType:
+    """One of these modules."""
+    return importlib.import_module(f"{__name__}.{name}")
 
 
 def numbered(count: int, load: Callable[[int], Raster]) -> Iterator[Frame]:

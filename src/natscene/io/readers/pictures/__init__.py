@@ -1,46 +1,55 @@
-"""Pictures, which are known by their first bytes, even in a misnamed file.
+"""Pictures, which Pillow or OpenImageIO recognises even under the suffix of another.
 
 `openimageio` gets the pixels of all but PNG and TIFF. Each other module adds what its format
 declares, and refuses what would be misread.
 """
 
 import importlib
-import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from types import ModuleType
+from typing import Any
+
+from PIL import Image as Pillow
 
 from natscene.core.errors import InputError
 from natscene.io.formats import format_of
 from natscene.io.options import ReadOptions
-from natscene.io.readers import Frame
+from natscene.io.readers import Frame, reader
 
-_SIGNATURES = re.compile(
-    rb"""
-      (?P<png> \x89PNG )
-    | (?P<jpeg> \xff\xd8 )
-    | (?P<tiff> II[*+]\0 | MM\0[*+] )
-    | (?P<webp> RIFF....WEBP )
-    | (?P<gif> GIF8 )
-    | (?P<bmp> BM )
-    | (?P<pnm> P[1-6Ff] )
-    | (?P<jpeg2000> \0\0\0\x0cjP | \xff\x4f\xff\x51 )
-    | (?P<hdr> v/1\x01 | \#\? )
-    """,
-    re.VERBOSE | re.DOTALL,
-)
-"""By the module that reads the format."""
+_BY_PILLOW_PLUGIN = {
+    "Png": "png",
+    "Jpeg": "jpeg",
+    "Tiff": "tiff",
+    "WebP": "webp",
+    "Gif": "gif",
+    "Bmp": "bmp",
+    "Ppm": "pnm",
+    "Jpeg2K": "jpeg2000",
+}
+_BY_OPENIMAGEIO_PLUGIN = {"openexr": "hdr", "hdr": "hdr", "pnm": "pnm"}
 
 
 def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
+    return reader(f"pictures.{_module_for(path)}").frames(path, options)
+
+
+def _module_for(path: Path) -> str:
     with path.open("rb", buffering=0) as file:
-        signature = _SIGNATURES.match(file.read(12))
-    if signature is None:
-        raise InputError(f"not a valid {format_of(path).name} file: truncated, or misnamed")
-    return _module(signature.lastgroup).frames(path, options)
+        head = file.read(16)
+    for plugin, module in _BY_PILLOW_PLUGIN.items():
+        if _recogniser(plugin)(head):
+            return module
+    for plugin, module in _BY_OPENIMAGEIO_PLUGIN.items():
+        if reader("pictures.openimageio").is_format(plugin, path):
+            return module
+    if (name := format_of(path).name) == "PNM":  # Neither recognises a large colour PFM.
+        return "pnm"
+    raise InputError(f"not a valid {name} file: truncated, or misnamed")
 
 
 @cache
-def _module(name: str) -> ModuleType:
-    return importlib.import_module(f"{__name__}.{name}")
+def _recogniser(plugin: str) -> Any:
+    """The test that ``Image.open`` starts with. It would go on to refuse files that we read."""
+    importlib.import_module(f"PIL.{plugin}ImagePlugin")
+    return Pillow.OPEN[plugin.upper().replace("2K", "2000")][1]

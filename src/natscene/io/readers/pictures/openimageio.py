@@ -27,6 +27,12 @@ _CONFIG = oiio.ImageSpec()
 _CONFIG["imageinput:strict"] = _CONFIG["oiio:UnassociatedAlpha"] = 1
 
 
+def is_format(name: str, path: Path) -> bool:
+    """Whether the file starts as those of OpenImageIO's format ``name`` do."""
+    with unicode_path(path) as valid:
+        return oiio.ImageInput.create(name).valid_file(str(valid))
+
+
 @contextmanager
 def opened(path: Path) -> Iterator[oiio.ImageInput]:
     with unicode_path(path) as name:

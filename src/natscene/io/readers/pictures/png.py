@@ -1,22 +1,23 @@
-"""PNG. libpng gives the pixels and no chunk, so Pillow lists those."""
+"""PNG. libpng gives the pixels and no chunk, so Pillow reads those.
+
+It is given one chunk at a time: asked for the whole header, it refuses a file for a long text.
+"""
 
 import io
 import logging
-import struct
-import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 from imagecodecs import png_decode
-from PIL.PngImagePlugin import ChunkStream
+from PIL.PngImagePlugin import ChunkStream, PngStream
 
 from natscene.colour import REC709, SRGB, Encoding, from_cicp, power_law
 from natscene.core.errors import InputError
 from natscene.image.raster import Raster
-from natscene.io.formats import PNG_HEADER, PNG_UNIT
 from natscene.io.icc import from_profile
 from natscene.io.limits import check_size
 from natscene.io.options import ReadOptions
@@ -25,6 +26,7 @@ from natscene.io.readers import (
     Intercepted,
     check_still,
     picture_raster,
+    quietly,
     unstretched,
     with_usual_encoding,
 )
@@ -32,34 +34,50 @@ from natscene.io.readers import (
 Declared = dict[bytes, bytes]
 """The bodies of the chunks before the pixels, by kind."""
 
-_GREY = 0
+_SHALLOW_GREYS = {"1": 1, "L;2": 2, "L;4": 4}
+"""Bits, by Pillow's name for the layout."""
 _SIGNATURE = 8
-_PROFILE_BYTES = 1 << 20
 _EXIF_AS_TEXT = b"Raw profile type exif\0"
 _LOGGER = logging.getLogger("imagecodecs")
 
 
 def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
     with path.open("rb", buffering=0) as file:
-        first, width, height, bits, model = struct.unpack(">12x4sIIBB7x", file.read(PNG_HEADER))
-        if first != b"IHDR" or not width or not height:
-            raise ValueError(f"its first chunk, {first!r}, gives no size")
-        check_size(options.max_pixels, height, width)
+        header = _header(file)
+        check_size(options.max_pixels, *header.im_size[::-1])
         file.seek(0)
         content = file.readall()
     declared = _declared(io.BytesIO(content))
     if b"acTL" in declared:  # With no fcTL before it, the still picture is one frame more.
-        check_still(int.from_bytes(declared[b"acTL"][:4]) + (b"fcTL" not in declared) > 1)
+        with quietly():
+            count = _parsed(declared, b"acTL").im_n_frames or 0
+        check_still(count + (b"fcTL" not in declared) > 1)
 
     def load() -> Raster:
         raster = picture_raster(_pixels(content))
-        if model == _GREY:
+        if bits := _SHALLOW_GREYS.get(header.im_rawmode):
             raster = unstretched(raster, bits)
         if b"eXIf" in declared:
             raster.orientation = _orientation(path)
         return raster if options.encoding is not None else _with_encoding(raster, declared)
 
     yield None, load
+
+
+def _header(file: IO[bytes]) -> PngStream:
+    file.seek(_SIGNATURE)
+    stream = PngStream(file)
+    if (chunk := stream.read())[0] == b"IHDR":
+        stream.call(*chunk)
+    if 0 in stream.im_size:
+        raise ValueError(f"its first chunk, {chunk[0]!r}, gives no size")
+    return stream
+
+
+def _parsed(declared: Declared, kind: bytes) -> PngStream:
+    stream = PngStream(io.BytesIO(declared[kind]))
+    stream.call(kind, 0, len(declared[kind]))
+    return stream
 
 
 def _declared(file: IO[bytes]) -> Declared:
@@ -91,9 +109,8 @@ def _orientation(path: Path) -> int:
 
 
 def _with_encoding(raster: Raster, declared: Declared) -> Raster:
-    primaries = REC709
-    if any((corners := declared.get(b"cHRM", b""))[4:8]):
-        primaries = tuple(each / PNG_UNIT for each in struct.unpack(">8I", corners))
+    corners: Any = b"cHRM" in declared and _parsed(declared, b"cHRM").im_info["chromaticity"]
+    primaries = corners if corners and corners[1] else REC709
     raster.encoding = _declared_encoding(declared, primaries)
     if raster.encoding is None:
         raster = with_usual_encoding(raster)
@@ -105,24 +122,21 @@ def _with_encoding(raster: Raster, declared: Declared) -> Raster:
 def _declared_encoding(declared: Declared, primaries: tuple[float, ...]) -> Encoding | None:
     """In the specification's order of precedence."""
     if b"cICP" in declared:
-        corners, transfer, is_full_range = struct.unpack("BBxB", declared[b"cICP"])
+        corners, transfer, _, is_full_range = declared[b"cICP"]
         if not is_full_range:
             raise InputError("narrow-range PNG is not supported; pass encoding= to override it")
         if encoding := from_cicp(corners, transfer):
             return encoding
     if b"iCCP" in declared:
-        return from_profile(_profile(declared[b"iCCP"]))
+        return from_profile(_profile(declared))
     if b"sRGB" in declared:
         return SRGB
-    inverse = struct.unpack(">I", declared[b"gAMA"])[0] if b"gAMA" in declared else 0
-    return power_law(1 / (inverse / PNG_UNIT), primaries) if inverse else None
+    inverse = b"gAMA" in declared and _parsed(declared, b"gAMA").im_info["gamma"]
+    return power_law(1 / inverse, primaries) if inverse else None
 
 
-def _profile(body: bytes) -> bytes:
-    """Empty if it is damaged or too long. It follows its name and its method of compression."""
-    inflater = zlib.decompressobj()
-    try:
-        profile = inflater.decompress(body.partition(b"\0")[2][1:], _PROFILE_BYTES)
-    except zlib.error:
-        return b""
-    return b"" if inflater.unconsumed_tail else profile
+def _profile(declared: Declared) -> bytes:
+    """Empty if it is damaged or too long."""
+    with suppress(IndexError, SyntaxError, ValueError):
+        return _parsed(declared, b"iCCP").im_info["icc_profile"] or b""
+    return b""

@@ -129,6 +129,8 @@ def _from_samples(page: TiffPage, values: np.ndarray, white: int | None) -> Rast
         raise InputError(
             f"its colour model, {model}, is not supported".replace("SEPARATED", "CMYK")
         )
+    if values.shape[2] < colours:
+        raise InputError("damaged: the TIFF file declares RGB, but has fewer than three bands")
     if page.photometric == PHOTOMETRIC.MINISWHITE:
         if white is None:
             raise InputError("min-is-white is supported only for unsigned whole numbers")
