@@ -33,6 +33,8 @@ def redraw(figures, layout="constrained"):
         for pickled, options in pickle.loads(figures):
             figure, file = pickle.loads(pickled), io.BytesIO()
             figure.set_layout_engine(layout)
+            for ax in figure.axes:
+                ax.set_in_layout(True)  # natscene has placed it, which would exempt it.
             figure.savefig(file, **options)
             drawn.append(file.getvalue())
     return drawn

@@ -21,6 +21,16 @@ def axes_or_new(ax: "Axes | None", **subplot_options: Any) -> "Axes":
     return pyplot.subplots(layout="constrained", subplot_kw=subplot_options)[1]
 
 
+def add_colour_bar(ax: "Axes", picture: Any, label: str, **options: Any) -> None:
+    """A bar that keeps the picture's height."""
+    ax.figure.colorbar(picture, cax=ax.inset_axes((1.03, 0, 0.04, 1)), label=label, **options)
+
+
+def label_frequency_plane(ax: "Axes", unit: str) -> None:
+    per = f"frequency (cycles/{literal(unit)})"
+    ax.set(xlabel=f"horizontal {per}", ylabel=f"vertical {per}")
+
+
 def literal(text: object) -> str:
     """A user's text as a label: Matplotlib would read ``$…$`` as mathematics."""
     return printable(text).replace("$", r"\$")

@@ -77,7 +77,7 @@ class NormalisedScaling(Result):
         ax.plot(self.ess_x.ravel(), curves.ravel(), ".", color=COLOURS[0], ms=3, label="measured")
         ax.plot([0, 1], [0, 1], "--", color=GREY, label="exact ESS")
         return _labelled(
-            ax, "normalised $\\ln M_2$, y′", f"normalised log moment E′, p = {order:g}"
+            ax, "normalised log moment y′, p = 2", f"normalised log moment E′, p = {order:g}"
         )
 
 

@@ -90,4 +90,4 @@ def _relative(result: "Multiscaling", order: float) -> np.ndarray:
 
 
 def _moment_label(result: "Multiscaling", order: str) -> str:
-    return f"ln [$M_{{{order}}}$(r) / $M_{{{order}}}$({result.scales.max()})]"
+    return f"ln [M(r) / M({result.scales.max()})] for order {order}"

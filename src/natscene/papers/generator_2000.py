@@ -81,12 +81,7 @@ def _plot_axis(spectra: dict[int, Spectrum], vertical: bool, ax: Axes) -> None:
 def _catalogue() -> Exhibit:
     images = wavelet_catalogue(_SIDE, betas=_CATALOGUE_BETAS, d_infs=_CATALOGUE_D_INFS, rng=1)
     with styled_figure((9, 9)) as figure:
-        grid = figure.subplots(*images.shape[:2], subplot_kw={"xticks": [], "yticks": []})
-        for (row, column), ax in np.ndenumerate(grid):
-            low, high = np.quantile(images[row, column], [0.005, 0.995])
-            ax.imshow(images[row, column], "gray", vmin=low, vmax=high)
-            ax.set_title(f"D∞ = {_CATALOGUE_D_INFS[column]:g}" if row == 0 else "")
-            ax.set_ylabel(f"β = {_CATALOGUE_BETAS[row]:g}" if column == 0 else "")
+        _plot_catalogue(images, figure.subplots())
         caption = "One set of random numbers. Each image is stretched over the greys."
         picture = Picture(file_stem(2000, "Table 3"), caption, encode(figure, "svg"), wide=True)
     spread = float(np.ptp(images[:, 0], axis=0).max() / images[0, 0].std())
@@ -96,6 +91,20 @@ def _catalogue() -> Exhibit:
         Check("rise of τ₂ from β = 0.2 to 0.8, at D∞ = 1", "positive", tau2[-1] - tau2[0], low=0),
     ]
     return Exhibit(2000, "Table 3", "A catalogue of generated images", [picture], checks)
+
+
+def _plot_catalogue(images: np.ndarray, ax: Axes) -> None:
+    """The images as one mosaic, with white between them."""
+    low, high = np.quantile(images, [0.005, 0.995], axis=(2, 3), keepdims=True)
+    greys = np.rint(255 * np.clip((images - low) / (high - low), 0, 1)).astype(np.uint8)
+    tiles = np.pad(greys, [(0, 0), (0, 0), (6, 6), (6, 6)], constant_values=255)
+    rows, columns = images.shape[:2]
+    extent = (-0.5, columns - 0.5, rows - 0.5, -0.5)
+    ax.imshow(np.hstack(np.hstack(tiles)), "gray", extent=extent, interpolation="none")
+    ax.set_xticks(range(columns), [f"D∞ = {d_inf:g}" for d_inf in _CATALOGUE_D_INFS])
+    ax.set_yticks(range(rows), [f"β = {beta:g}" for beta in _CATALOGUE_BETAS])
+    ax.tick_params(length=0, labeltop=True, labelbottom=False)
+    ax.set_frame_on(False)
 
 
 def _betas(sets: list[list[Multiscaling]]) -> Exhibit:

@@ -12,6 +12,8 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from natscene.report.layout import fit_panels, gridded_figure
+
 PANEL_INCHES = (4.4, 3.3)
 
 _STYLE = {
@@ -31,15 +33,12 @@ def styled_figure(inches: tuple[float, float] = PANEL_INCHES) -> Iterator[Figure
     """A new figure. Draw on it and `encode` it inside the block."""
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        yield Figure(inches, layout="constrained")
+        yield gridded_figure(inches)
 
 
 def encode(figure: Figure, kind: str) -> bytes:
     """The figure as a file of a ``kind`` such as svg, pdf or png."""
-    # Left to savefig, the layout would cost a second drawing of everything.
-    if engine := figure.get_layout_engine():
-        engine.execute(figure)
-        figure.set_layout_engine(None)
+    fit_panels(figure)
     file = io.BytesIO()
     figure.savefig(file, format=kind, dpi=130, metadata=_UNDATED.get(kind))
     return file.getvalue()

@@ -32,15 +32,15 @@ def portrait(
     variable = "values" if scaling.variable == "values" else "gradient"
     singular = singularities(image, variable=variable, partial=True)
     with styled_figure((13.5, 10.5)) as figure:
-        top, middle, bottom = np.ravel(figure.subfigures(3))  # type: ignore[arg-type]
-        picture, exponents, edges = top.subplots(1, 3)
+        picture, exponents, edges, rings, plane, directions, ss, ess, rho = (
+            figure.add_subplot(3, 3, place, polar=place == 6) for place in range(1, 10)
+        )
         plot_picture(image, picture).set_title(literal(name))
         singular.plot(exponents)
         singular.plot_edges(edges)
-        power.plot(middle.add_subplot(131)).set_title("Power spectrum")
-        power.plot_2d(middle.add_subplot(132)).set_title("Over the plane")
-        power.oriented().plot(middle.add_subplot(133, projection="polar"))
-        ss, ess, rho = bottom.subplots(1, 3)
+        power.plot(rings).set_title("Power spectrum")
+        power.plot_2d(plane).set_title("Over the plane")
+        power.oriented().plot(directions)
         scaling.plot_ss(ss).set_title("Self-similarity")
         scaling.plot_ess(ess).set_title("Extended self-similarity")
         verdict = "holds" if scaling.log_poisson else "is not accepted"

@@ -8,7 +8,14 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Circle
 from matplotlib.ticker import MaxNLocator
 
-from natscene.core.plotting import COLOURS, GREY, axes_or_new, literal
+from natscene.core.plotting import (
+    COLOURS,
+    GREY,
+    add_colour_bar,
+    axes_or_new,
+    label_frequency_plane,
+    literal,
+)
 
 if TYPE_CHECKING:
     from natscene.spectral.breaks import ScaleBreak
@@ -72,7 +79,7 @@ def plot_oriented(oriented: "Oriented", ax: Axes | None) -> Axes:
 
 def plot_plane(spectrum: "Spectrum", ax: Axes | None) -> Axes:
     """Log power over the frequency plane, averaged down to the size of a figure."""
-    ax, unit = axes_or_new(ax), literal(spectrum.unit)
+    ax = axes_or_new(ax)
     power, fx, fy = spectrum.power_2d, spectrum.frequency_x, spectrum.frequency_y
     down, across = (-(-side // _PICTURE_SIDE) for side in power.shape)
     rows, columns = len(fy) // down, len(fx) // across
@@ -88,9 +95,8 @@ def plot_plane(spectrum: "Spectrum", ax: Axes | None) -> Axes:
         picture.set_clim(max(faint, strongest - _PICTURE_DECADES), strongest)
     for limit in spectrum.band:
         ax.add_patch(Circle((0, 0), limit, fill=False, color="white", linestyle=":", linewidth=0.8))
-    ax.set(xlabel=f"$f_x$ (cycles/{unit})", ylabel=f"$f_y$ (cycles/{unit})")
-    bar = ax.inset_axes((1.03, 0, 0.04, 1))
-    ax.figure.colorbar(picture, cax=bar, label=f"log$_{{10}}$ power (value² {unit}²)")
+    label_frequency_plane(ax, spectrum.unit)
+    add_colour_bar(ax, picture, f"log₁₀ power (value² {literal(spectrum.unit)}²)")
     return ax
 
 

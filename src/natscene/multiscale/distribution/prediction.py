@@ -123,11 +123,11 @@ class DistributionTest(Result):
         ax.plot(
             self.f, self.small_histogram, "D", color=COLOURS[0], ms=4, label=f"r = {self.small}"
         )
-        label = rf"r predicted from L, $\beta$ = {self.beta:.2f}"
+        label = f"r predicted from L, β = {self.beta:.2f}"
         ax.errorbar(
             self.f, self.predicted_histogram, self.error, color=COLOURS[1], lw=1, label=label
         )
-        ax.set(xscale="log", xlabel=r"$f = \epsilon / \epsilon^\infty$")
+        ax.set(xscale="log", xlabel="f = ε / ε∞")
         ax.set(ylabel="share of windows per half octave", ylim=(0, 1.25 * ax.get_ylim()[1]))
         ax.legend(fontsize="small", loc="upper left", frameon=False)
         return ax

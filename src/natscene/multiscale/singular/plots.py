@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from natscene.core.plotting import COLOURS, axes_or_new
+from natscene.core.plotting import COLOURS, add_colour_bar, axes_or_new
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,8 +24,7 @@ def plot_map(result: "Singularities", spacing: tuple[float, float], ax: "Axes | 
     ax = axes_or_new(ax)
     colours = colormaps["RdBu"].with_extremes(bad=_NO_EXPONENT)
     picture = _show(ax, result.h, spacing, cmap=colours, vmin=-1, vmax=1)
-    bar = ax.inset_axes((1.03, 0, 0.04, 1))
-    ax.figure.colorbar(picture, cax=bar, extend="both", label="$h$", ticks=[-1, -0.5, 0, 0.5, 1])
+    add_colour_bar(ax, picture, "h", extend="both", ticks=[-1, -0.5, 0, 0.5, 1])
     ax.set_title("Singularity exponents")
     return ax
 
@@ -34,9 +33,7 @@ def plot_edges(result: "Singularities", spacing: tuple[float, float], ax: "Axes 
     ax = axes_or_new(ax)
     _show(ax, result.most_singular(), spacing, cmap="gray_r", vmin=0, vmax=1)
     dimension = result.most_singular_dimension
-    ax.set_title(
-        "Most singular set" + ("" if math.isnan(dimension) else f", $D$ = {dimension:.2f}")
-    )
+    ax.set_title("Most singular set" + ("" if math.isnan(dimension) else f", D = {dimension:.2f}"))
     return ax
 
 

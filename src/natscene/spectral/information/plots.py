@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from natscene.spectral.information.result import InformationGain
 
 _GAIN = "information gain (bits per coordinate)"
-_MODELS = ("flat", "1/f²", "$1/f^α$", "mean\nspectrum", "c(φ)", "c(φ),\nα(φ)")
+_MODELS = ("flat", "1/f²", "1/f^α", "mean\nspectrum", "c(φ)", "c(φ),\nα(φ)")
 _MEASURES = ("r.m.s.", "whitened", "log")
 _MARKERS = "os^"
 

@@ -6,7 +6,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from natscene.core.plotting import COLOURS, GREY, axes_or_new, literal
+from natscene.core.plotting import (
+    COLOURS,
+    GREY,
+    add_colour_bar,
+    axes_or_new,
+    label_frequency_plane,
+    literal,
+)
 from natscene.spectral.fits import fit_power_law
 
 if TYPE_CHECKING:
@@ -35,14 +42,14 @@ def plot_angular(mean: "MeanSpectrum", label: str, ax: Axes | None) -> Axes:
 
 def plot_plane(mean: "MeanSpectrum", label: str, ax: Axes | None) -> Axes:
     """The mean of log power, out to the top of the band."""
-    ax, unit, reach = axes_or_new(ax), literal(mean.unit), mean.band[1]
+    ax, reach = axes_or_new(ax), mean.band[1]
     fx, fy = mean.frequency_x, mean.frequency_y
     columns, rows = np.abs(fx) <= reach, np.abs(fy) <= reach
     logs = mean.plane.log_power[np.ix_(rows, columns)]
     picture = ax.pcolormesh(fx[columns], fy[rows], logs, cmap="magma", rasterized=True)
-    ax.set(xlabel=f"$f_x$ (cycles/{unit})", ylabel=f"$f_y$ (cycles/{unit})", aspect="equal")
-    bar = ax.inset_axes((1.03, 0, 0.04, 1))
-    ax.figure.colorbar(picture, cax=bar, label=f"log$_{{10}}$ {literal(label)}")
+    ax.set_aspect("equal")
+    label_frequency_plane(ax, mean.unit)
+    add_colour_bar(ax, picture, f"log₁₀ {literal(label)}")
     return ax
 
 

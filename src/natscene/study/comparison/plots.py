@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from natscene.core.plotting import COLOURS, GREY, axes_or_new, literal
+from natscene.core.plotting import (
+    COLOURS,
+    GREY,
+    add_colour_bar,
+    axes_or_new,
+    label_frequency_plane,
+    literal,
+)
 from natscene.study.comparison.findings import LEVEL, name_of
 from natscene.study.comparison.profiles import MeanCurve, Profile
 
@@ -124,7 +131,7 @@ def plot_plane_difference(half: np.ndarray, a: str, b: str, ax: "Axes | None") -
     reach = max(float(np.quantile(np.abs(np.nan_to_num(whole)), 0.999)), 0.01)
     edge = 0.5 + 0.5 / (len(whole) - 1)
     picture = ax.imshow(whole, "RdBu_r", vmin=-reach, vmax=reach, extent=(-edge, edge, -edge, edge))
-    ax.figure.colorbar(picture, ax=ax, label="difference of log₁₀ power")
+    add_colour_bar(ax, picture, "difference of log₁₀ power")
     ax.set_title(f"{_short(b, 18)} − {_short(a, 18)}")
-    ax.set(xlabel="$f_x$ (cycles per pixel)", ylabel="$f_y$ (cycles per pixel)")
+    label_frequency_plane(ax, "pixel")
     return ax
