@@ -1,3 +1,4 @@
+import importlib
 import os
 import subprocess
 import sys
@@ -20,3 +21,21 @@ def test_fresh_and_cached_kernels_agree_to_the_last_bit(tmp_path):
     )
     assert list(tmp_path.rglob("*.nbc"))
     assert fresh == cached
+
+
+def test_a_cached_kernel_follows_a_piece_from_another_file(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    header = "from natscene.core.kernels import *\n"
+    caller = "from a_piece import piece\n@bare_kernel\ndef whole(): return piece()"
+    (tmp_path / "a_caller.py").write_text(header + caller)
+
+    def value_and_hits(value):
+        (tmp_path / "a_piece.py").write_text(f"{header}@inlined\ndef piece(): return {value}")
+        importlib.invalidate_caches()
+        whole = importlib.import_module("a_caller").whole
+        found = whole()
+        del sys.modules["a_caller"], sys.modules["a_piece"]
+        return found, whole.stats.cache_hits.total()
+
+    assert [value_and_hits(value) for value in (1, 1, 2)] == [(1, 0), (1, 1), (2, 0)]

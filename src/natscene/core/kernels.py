@@ -1,11 +1,15 @@
 """The one way that a hot loop is compiled."""
 
+import inspect
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.event import Event, Listener, register
+from numba.extending import is_jitted
 
 from natscene.core import compiling
 
@@ -32,13 +36,24 @@ def bare_kernel(function: Function) -> Function:
 def _cached(function: Function, options: dict[str, Any]) -> Function:
     # A kernel that is called, not inlined, adds in one order when fresh and another when cached.
     compiled = numba.njit(forceinline=True, **options)(function)
-    with suppress(RuntimeError):  # No writable cache folder: compile in each process.
+    with suppress(RuntimeError, OSError):  # No writable cache folder: compile in each process.
+        function.__qualname__ += _imports_stamp(function)
         compiled.enable_caching()
     return cast(Function, compiled)
 
 
+def _imports_stamp(function: Callable[..., object]) -> str:
+    """A checksum of each other file that the kernel's own imports compiled code from.
+
+    Numba watches only a kernel's own file, but names the cache after the kernel.
+    """
+    compiled = (value.py_func for value in function.__globals__.values() if is_jitted(value))
+    files = set(map(inspect.getfile, compiled)) - {inspect.getfile(function)}
+    return "".join(f"_{zlib.crc32(Path(file).read_bytes()):x}" for file in sorted(files))
+
+
 def inlined(function: Function) -> Function:
-    """Mark a piece of a kernel. Keep it in its callers' file: the cache watches only that."""
+    """Mark a piece of a kernel. Another file imports it by name, so that its cache follows it."""
     return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
 
 

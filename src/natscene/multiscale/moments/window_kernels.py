@@ -4,8 +4,6 @@ A window that touches a missing sample is NaN. Each scale has a *record*: the co
 of its valid windows, its highest and its lowest window, and a sum for each order. When ``orders``
 is None the sums are of the powers 1, 2, …; otherwise they are relative to the highest window (the
 lowest, for negative orders), so that none overflows.
-
-These kernels call each other, so they share a file: Numba's cache watches only one.
 """
 
 import math
@@ -13,7 +11,8 @@ import math
 import numpy as np
 from numpy import ndarray
 
-from natscene.core.kernels import bare_kernel, inlined
+from natscene.core.kernels import bare_kernel
+from natscene.core.logarithm import quick_log
 
 COUNT, HIGHEST, LOWEST, SUMS = range(4)
 WHOLE_ORDERS = 7, 10
@@ -21,9 +20,9 @@ WHOLE_ORDERS = 7, 10
 CHUNK = 2048
 """Windows held at once: with their samples, they fill a level-1 cache."""
 
-_ATANH = tuple(2 / math.log(2) / degree for degree in range(13, 0, -2))
+_LOG2_E = 1 / math.log(2)
 _EXP2 = tuple(math.log(2) ** degree / math.factorial(degree) for degree in range(9, -1, -1))
-_ROOT_HALF_BITS, _INFINITE_BITS = np.array([math.sqrt(0.5), math.inf]).view(np.int64)
+_INFINITE_BITS = np.float64(math.inf).view(np.int64)
 
 
 @bare_kernel
@@ -258,9 +257,9 @@ def _add_any_powers(sums: ndarray, orders: ndarray, record: ndarray, scratch: nd
     for slot in range(orders.size):
         order = orders[slot]
         if order * reached <= 0:
-            unit, stride = _log2(record[HIGHEST] if order > 0 else record[LOWEST]), order
+            unit, stride = quick_log(record[HIGHEST] if order > 0 else record[LOWEST]), order
             for i in range(sums.size):
-                logs[i] = _log2(sums[i]) - unit if sums[i] > 0 else -1e300 / order
+                logs[i] = (quick_log(sums[i]) - unit) * _LOG2_E if sums[i] > 0 else -1e300 / order
             total = _exponentials(logs, order, first)
             for i in range(sums.size):
                 power[i] = first[i]
@@ -297,14 +296,3 @@ def _exponentials(logs: ndarray, order: float, out: ndarray) -> float:
         out[i] = series * np.int64(np.int64(np.int32(whole) + 1023) << 52).view(np.float64)
         total += out[i]
     return total
-
-
-@inlined
-def _log2(x: float) -> float:
-    bits = np.float64(x).view(np.int64)
-    whole = (bits - _ROOT_HALF_BITS) >> 52
-    near_one = np.int64(bits - (whole << 52)).view(np.float64)
-    z, series = (near_one - 1) / (near_one + 1), 0.0
-    for coefficient in _ATANH:
-        series = series * (z * z) + coefficient
-    return np.int32(whole) + z * series

@@ -10,7 +10,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from natscene.core.kernels import bare_kernel, inlined
+from natscene.core.kernels import bare_kernel
+from natscene.core.logarithm import LEAST_NORMAL, quick_log
 from natscene.core.threads import map_threads
 
 Place = tuple[int, int, int, int]
@@ -18,8 +19,6 @@ Place = tuple[int, int, int, int]
 
 _TILE = 64, 1024  # Small enough to stay in the cache for every side.
 _FEWEST_PIXELS = 1 << 15  # In a strip that is worth a thread.
-_SMALLEST = float(np.finfo(np.float64).tiny)
-_HALF_ROOT_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 
 
 def box_slopes(
@@ -132,7 +131,8 @@ def _add_box_logs(
                 _sum_along(lines, side, out_width)
                 target = out[block + row, out_start:]
                 for x in range(out_width):
-                    target[x] += weights[index] * _log(lines[4, x])
+                    log = quick_log(lines[4, x]) if lines[4, x] >= LEAST_NORMAL else np.nan
+                    target[x] += weights[index] * log
 
 
 @bare_kernel
@@ -168,17 +168,3 @@ def _sum_along(lines: np.ndarray, side: int, width: int) -> None:
             far = lines[source, x + step + step] + lines[source, x + step + step + step]
             lines[target, x] = near + far
         source, span = target, 4 * span
-
-
-@inlined
-def _log(value: float) -> float:
-    """ln to 1e-12, NaN at zero. Unlike a call of ``math.log``, it runs on whole vectors."""
-    bits = np.float64(value).view(np.int64)
-    exponent = (bits - _HALF_ROOT_BITS) >> 52
-    mantissa = np.int64(bits - (exponent << 52)).view(np.float64)
-    ratio = (mantissa - 1) / (mantissa + 1)
-    square = ratio * ratio
-    series = 2 / 7 + square * (2 / 9 + square * (2 / 11 + square * (2 / 13)))
-    series = 2 + square * (2 / 3 + square * (2 / 5 + square * series))
-    logarithm = np.int32(exponent) * math.log(2) + ratio * series
-    return logarithm if value >= _SMALLEST else math.nan
