@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 import natscene as ns
-from natscene.report.thumbnails import Sheets
+from natscene.report.thumbnails import sheets
 from natscene.study.outputs import write_file
 from tests.reference.fields import gaussian_field
 
@@ -55,24 +55,22 @@ def test_a_users_file_is_not_replaced(page, tmp_path):
 
 @pytest.mark.parametrize("side", [0, 200])
 def test_a_thumbnail_that_is_none_or_too_large_is_refused(side):
-    file, sheets = io.BytesIO(), Sheets(1)
+    file = io.BytesIO()
     if side:
         Image.new("L", (side, side)).save(file, "JPEG")
-    sheets.add(file.getvalue() or b"no picture")
     with pytest.raises(ns.InputError, match="thumbnail of the study is damaged"):
-        sheets.flush()
+        sheets([file.getvalue() or b"no picture"], 1)
 
 
 def test_sheets_keep_each_thumbnail_in_its_cell_and_within_the_budget():
-    sheets, rng = Sheets(20_000), np.random.default_rng(0)
-    for index in range(64):
-        file = io.BytesIO()
+    files, rng = [io.BytesIO() for _ in range(64)], np.random.default_rng(0)
+    for index, file in enumerate(files):
         Image.fromarray((3 * index + rng.integers(0, 60, (96, 96))).astype("u1")).save(file, "JPEG")
-        sheets.add(file.getvalue())
-    sheet = np.asarray(Image.open(io.BytesIO(base64.b64decode(sheets.uris[0].split(",")[1]))))
-    means = sheet.reshape(8, sheets.side, 8, sheets.side).mean((1, 3)).ravel()
+    (uri,) = sheets([file.getvalue() for file in files], 20_000)
+    sheet = np.asarray(Image.open(io.BytesIO(base64.b64decode(uri.split(",")[1]))))
+    means = sheet.reshape(8, len(sheet) // 8, 8, -1).mean((1, 3)).ravel()
     np.testing.assert_allclose(means, 3 * np.arange(64) + 29.5, atol=2)
-    assert len(sheets.uris[0]) * 20_000 / 64 < 11e6
+    assert len(uri) * 20_000 / 64 < 11e6
 
 
 def test_a_page_takes_its_old_figures_with_it_and_no_others(tmp_path):

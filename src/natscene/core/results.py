@@ -46,6 +46,8 @@ class Result:
 
 def plain(value: Any, *, nan: float | None = math.nan) -> Any:
     """``value`` as lists, dicts, numbers and text. For strict JSON, pass ``nan=None``."""
+    if value is None or isinstance(value, int):
+        return value
     if isinstance(value, Result):
         return plain(value.to_dict(), nan=nan)
     if is_dataclass(value):

@@ -1,6 +1,5 @@
 """The table and each row's curves, as the compact JSON that the page's script draws from."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -11,9 +10,9 @@ from natscene.core.text import printable
 from natscene.multiscale.exponents import fit_exponents, mean_of_directions
 from natscene.multiscale.log_poisson import rho_model
 from natscene.report.glossary import COLUMN_LABELS
-from natscene.report.thumbnails import ACROSS, Sheets
-from natscene.study.result import Study
-from natscene.study.store.records import COLUMNS, Details
+from natscene.report.thumbnails import ACROSS, sheets
+from natscene.study.result import Study, stacked_details, thumbnails_of
+from natscene.study.store.records import COLUMNS, MOMENT_DETAILS
 
 _SHOWN = ("path", "frame", "group", "alpha", "rms_contrast", "anisotropy", "beta", "tau2", "d_inf")
 _SHOWN_LAST = ("log_poisson", "flags", "error")
@@ -26,17 +25,6 @@ _MANY_ROWS = 5000
 def table_data(study: Study) -> dict[str, Any]:
     """Columns, curves and thumbnails, each in the order of the table's rows."""
     table = study.table
-    sheets, spectra, moments = Sheets(len(table)), [], {}
-    points = _SPECTRUM_POINTS * (1 if len(table) > _MANY_ROWS else 3)
-    bands = np.log10(table[["band_low", "band_high"]].to_numpy())
-    axes: Any = None
-    for row, details in enumerate(study.details()):
-        details = details or Details()
-        sheets.add(details.thumbnail)
-        spectra.append(_spectrum(details, bands[row], points))
-        if details.log_moments_by_direction is not None:
-            moments[row], axes = details.log_moments_by_direction, (details.scales, details.orders)
-    sheets.flush()
     own = [name for name in COLUMNS if name not in _DERIVED]
     extra = [name for name in table.columns if name not in COLUMNS]
     filled = [name for name in own + extra if (table[name].notna() & table[name].ne("")).any()]
@@ -47,46 +35,63 @@ def table_data(study: Study) -> dict[str, Any]:
         "columns": {printable(name): _column(table[name]) for name in filled},
         "shown": [printable(name) for name in (*_SHOWN, *extra, *_SHOWN_LAST) if name in filled],
         "labels": COLUMN_LABELS,
-        "spectra": spectra,
-        "scaling": _scaling(moments, table["beta"], *axes) if moments else None,
-        "thumbnails": {"sheets": sheets.uris, "across": ACROSS},
+        **_curves(study),
+        "thumbnails": {"sheets": sheets(thumbnails_of(study), len(table)), "across": ACROSS},
     }
 
 
-def _column(column: pd.Series) -> list[Any]:
+def _column(column: pd.Series) -> str | list[Any]:
+    """A list, or for our own measurements one text of them all, which is far quicker to make."""
     if column.dtype.kind == "f" and column.name in COLUMNS:
-        return [float(f"{v:.4g}") if math.isfinite(v) else None for v in column.tolist()]
+        return _numbers(column.to_numpy(), "%.4g")
     values = column.astype(object).where(column.notna(), None).tolist()
-    return plain([printable(v) if isinstance(v, str) else v for v in values], nan=None)
+    return [printable(v) if isinstance(v, str) else plain(v, nan=None) for v in values]
 
 
-def _spectrum(details: Details, log_band: np.ndarray, points: int) -> list[int] | None:
-    """Hundredths of log10: the first and last frequency, the band's mean level, then the powers.
+def _numbers(values: np.ndarray, form: str) -> str:
+    return (",".join([form] * len(values)) % tuple(values.tolist())).replace("nan", "")
+
+
+def _curves(study: Study) -> dict[str, Any]:
+    table, orders = study.table, []
+    spectra, scaling = np.full((2, len(table)), None)
+    points = _SPECTRUM_POINTS * (1 if len(table) > _MANY_ROWS else 3)
+    bands, beta = np.log10(table[["band_low", "band_high"]].to_numpy()), table["beta"].to_numpy()
+    for rows, stack in stacked_details(study, "frequency", "power", *MOMENT_DETAILS):
+        if stack.power is not None:
+            spectra[rows] = _hundredths(_spectra(stack, bands[rows], points))
+        if stack.orders is not None:
+            orders = stack.orders[0].tolist()
+            scaling[rows] = _hundredths(_scaling(stack, beta[rows]))
+    return {"spectra": spectra.tolist(), "scaling": scaling.tolist(), "orders": orders}
+
+
+def _hundredths(curves: np.ndarray) -> list[str]:
+    return [_numbers(curve, "%.0f") for curve in 100 * curves]
+
+
+def _spectra(stack: Any, log_bands: np.ndarray, points: int) -> np.ndarray:
+    """In log10: the first and last frequency, the band's mean level, then the powers.
 
     The mean level is that of the band's middle, through which the page draws the fitted line.
     """
-    if details.frequency is None or details.power is None or not (details.power > 0).any():
-        return None
-    usable = details.power > 0
-    x, y = np.log10(details.frequency[usable]), np.log10(details.power[usable])
-    level = np.interp(_spaced(log_band, _LEVEL_POINTS), x, y).sum() / _LEVEL_POINTS
-    powers = np.interp(_spaced(x, points), x, y) - level
-    return np.rint(100 * np.concatenate([(x[0], x[-1], level), powers])).astype(int).tolist()
+    usable = stack.power > 0
+    x, y = np.log10(stack.frequency), np.log10(np.where(usable, stack.power, 1))
+    ends = np.column_stack(
+        [x.min(1, initial=999, where=usable), x.max(1, initial=-999, where=usable)]
+    )
+    places = np.hstack(
+        [np.linspace(*log_bands.T, _LEVEL_POINTS, axis=1), np.linspace(*ends.T, points, axis=1)]
+    )
+    values = np.full(places.shape, np.nan)
+    for row in np.flatnonzero(usable.any(1)):
+        values[row] = np.interp(places[row], x[row][usable[row]], y[row][usable[row]])
+    level = values[:, :_LEVEL_POINTS].mean(1, keepdims=True)
+    return np.hstack([ends, level, values[:, _LEVEL_POINTS:] - level])
 
 
-def _spaced(span: np.ndarray, count: int) -> np.ndarray:
-    """From the first value to the last, in a quarter of the time that ``linspace`` takes."""
-    return span[0] + np.arange(count) * ((span[-1] - span[0]) / (count - 1))
-
-
-def _scaling(
-    moments: dict[int, np.ndarray], beta: pd.Series, scales: np.ndarray, orders: np.ndarray
-) -> dict[str, Any]:
-    """Hundredths of each row's measured ρ(p, 2), and then of its fitted law."""
-    stack = mean_of_directions(np.array(list(moments.values())))
-    rho = fit_exponents(stack, scales, orders).rho
-    law = rho_model(orders, beta.to_numpy()[list(moments)])
-    curves: list[Any] = [None] * len(beta)
-    for row, values in zip(moments, np.rint(100 * np.hstack([rho, law])).tolist(), strict=True):
-        curves[row] = [int(value) if abs(value) < 1e9 else None for value in values]
-    return {"orders": orders.tolist(), "curves": curves}
+def _scaling(stack: Any, beta: np.ndarray) -> np.ndarray:
+    """Each row's measured ρ(p, 2), and then its fitted law."""
+    scales, orders = stack.scales[0], stack.orders[0]
+    rho = fit_exponents(mean_of_directions(stack.log_moments_by_direction), scales, orders).rho
+    return np.hstack([rho, rho_model(orders, beta)])

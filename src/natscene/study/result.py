@@ -274,6 +274,17 @@ def open_study(directory: AnyPath) -> Study:
     return load_study(Stored(path.absolute()))
 
 
+def stacked_details(study: Study, *names: str) -> Iterator[tuple[np.ndarray, Details]]:
+    """Positions in the table, in no order, with those rows' arrays of these names as stacks."""
+    return study._stored.stacks(study._ids, study._facts["id"], names)
+
+
+def thumbnails_of(study: Study) -> Iterator[bytes | None]:
+    """Each row's JPEG, in order."""
+    batches = study._stored.packed(study._ids, study._facts["id"], ["thumbnail"])
+    return (jpeg for _, batch in batches for (jpeg,) in batch)
+
+
 def load_study(stored: Stored, *, last_reused: int = 0) -> Study:
     """The study in a store; images up to the id ``last_reused`` come from earlier runs."""
     facts, ids, rows = stored.contents()

@@ -12,7 +12,10 @@ function shape(tag, attributes, ...children) {
   return node;
 }
 
-const columns = new Map(Object.entries(data.columns));
+// Runs of numbers come as one text, in which an undefined one is blank.
+const numbers = (run) => run.split(",").map((each) => (each && Number.isFinite(+each) ? +each : null));
+const columns = new Map(Object.entries(data.columns)
+  .map(([name, values]) => [name, Array.isArray(values) ? values : numbers(values)]));
 const cell = (name, row) => columns.get(name)?.[row] ?? null;
 const label = (name) => (Object.hasOwn(data.labels, name) ? data.labels[name] : name);
 
@@ -51,8 +54,9 @@ function chart({ title, xLabel, yLabel, points, line }) {
 }
 
 function spectrumChart(row) {
-  if (!data.spectra[row]) return [];
-  const [first, last, level, ...powers] = data.spectra[row].map((value) => value / 100);
+  const hundredths = numbers(data.spectra[row] ?? "");
+  if (hundredths.includes(null)) return [];
+  const [first, last, level, ...powers] = hundredths.map((value) => value / 100);
   const alpha = cell("alpha", row);
   const band = ["band_low", "band_high"].map((name) => Math.log10(cell(name, row)));
   const middle = (band[0] + band[1]) / 2;
@@ -66,9 +70,9 @@ function spectrumChart(row) {
 }
 
 function scalingChart(row) {
-  const values = data.scaling?.curves[row], beta = cell("beta", row);
-  if (!values || beta === null) return [];
-  const orders = data.scaling.orders;
+  const beta = cell("beta", row);
+  if (!data.scaling[row] || beta === null) return [];
+  const values = numbers(data.scaling[row]), orders = data.orders;
   const curve = (start) => orders
     .flatMap((order, k) => (values[start + k] === null ? [] : [[order, values[start + k] / 100]]))
     .sort((a, b) => a[0] - b[0]);

@@ -28,7 +28,7 @@ class _Contrast:
         values = np.concatenate([a.values[in_a], b.values[in_b], alone_a, alone_b])
         self.pairs = len(in_a)
         sizes = [self.pairs, self.pairs, len(alone_a), len(alone_b)]
-        self.in_b = np.repeat([False, True, False, True], sizes)
+        self.in_b = np.repeat([0.0, 1.0, 0.0, 1.0], sizes)  # Floats also shuffle sooner.
         valid = np.isfinite(values)
         self.centre = np.where(valid, values, 0).sum(0) / valid.sum(0)
         centred = np.where(valid, values - self.centre, 0)
@@ -41,7 +41,7 @@ class _Contrast:
 
     def moments(self, in_b: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Count, mean and variance as ``[group, assignment, statistic]``, and the squared error."""
-        of_b = in_b.astype(float) @ self.terms
+        of_b = in_b @ self.terms
         count, total, squares, paired = np.split(np.stack([self.terms.sum(0) - of_b, of_b]), 4, -1)
         mean = total / count
         variance = np.where(count > 1, np.maximum(squares - total * mean, 0) / (count - 1), np.nan)
@@ -61,9 +61,12 @@ class _Contrast:
 
     def shuffled(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Swap each pair at random, and permute the labels of the other units."""
-        swapped = rng.random((count, self.pairs)) < 0.5
-        alone = rng.permuted(np.tile(self.in_b[2 * self.pairs :], (count, 1)), axis=1)
-        return np.hstack([swapped, ~swapped, alone])
+        in_b = np.tile(self.in_b, (count, 1))
+        first, second, alone = np.split(in_b, [self.pairs, 2 * self.pairs], axis=1)
+        first[:] = rng.random((count, self.pairs)) < 0.5
+        second -= first
+        rng.permuted(alone, axis=1, out=alone)
+        return in_b
 
 
 @np.errstate(divide="ignore", invalid="ignore")

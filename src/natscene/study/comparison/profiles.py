@@ -1,8 +1,8 @@
 """What the stored spectra and moments of each group average to."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,15 +15,18 @@ from natscene.multiscale.result import Multiscaling
 from natscene.study.comparison.membership import Membership
 from natscene.study.comparison.resampling import batches
 from natscene.study.comparison.shared_band import frequency_unit
-
-if TYPE_CHECKING:
-    from natscene.study.result import Study
+from natscene.study.result import Study, stacked_details
+from natscene.study.store.records import MOMENT_DETAILS
 
 _POINTS_PER_OCTAVE = 16
 _DRAWS = 1000
 _FEW_UNITS = 10
 _FEWEST_TO_BOOTSTRAP = 5
 _EXAMPLES = 40
+_DETAILS = (
+    *("frequency", "power", "sector_angle", "sector_contrast", "coarse_power_2d"),
+    *MOMENT_DETAILS,
+)
 
 
 @dataclass(frozen=True)
@@ -54,31 +57,60 @@ class Profile:
 
 
 @dataclass
+class _Stack:
+    """An array for each of some rows of the table."""
+
+    rows: list[np.ndarray] = field(default_factory=list)
+    arrays: list[np.ndarray] = field(default_factory=list)
+
+    def add(self, rows: np.ndarray, arrays: np.ndarray) -> None:
+        self.rows.append(rows)
+        self.arrays.append(arrays)
+
+    def whole(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rows in the table's order, and their arrays."""
+        rows = np.concatenate(self.rows or [np.empty(0, int)])
+        order = rows.argsort()
+        return rows[order], np.concatenate(self.arrays or [np.empty((0, 0))])[order]
+
+
+@dataclass
 class _Gathered:
-    rings: dict[int, np.ndarray] = field(default_factory=dict)
-    sectors: dict[int, np.ndarray] = field(default_factory=dict)
-    moments: dict[int, np.ndarray] = field(default_factory=dict)
+    log_grid: np.ndarray
+    rings: _Stack = field(default_factory=_Stack)
+    sectors: _Stack = field(default_factory=_Stack)
+    moments: _Stack = field(default_factory=_Stack)
     plane_sum: Any = 0.0
     plane_weight: Any = 0.0
     angle: Any = None
     axes: Any = None
 
-    def add(self, position: int, details: Any, weight: float, shift: float) -> None:
-        if details.sector_contrast is not None:
-            self.angle, self.sectors[position] = details.sector_angle, details.sector_contrast
-        if details.coarse_power_2d is not None:
-            known = np.isfinite(details.coarse_power_2d)
-            self.plane_sum += weight * np.where(
-                known, details.coarse_power_2d + np.float64(shift), 0
-            )
-            self.plane_weight += weight * known
-        if details.log_moments_by_direction is not None:
-            self.moments[position] = details.log_moments_by_direction
-            self.axes = details.scales, details.orders
+    def add(self, rows: np.ndarray, stack: Any, chosen: np.ndarray, facts: np.ndarray) -> None:
+        """The ``chosen`` part of a stack. Each row has a weight, pixel, level and shift."""
+        rows = rows[chosen]
+        weight, pixel, level, shift = facts[:, rows]
+        if stack.power is not None:
+            x = np.log2(stack.frequency[chosen] * pixel[:, None])
+            y = np.log10(stack.power[chosen] / level[:, None])
+            self.rings.add(rows, np.array([*map(partial(np.interp, self.log_grid), x, y)]))
+        if stack.sector_contrast is not None:
+            self.angle, contrast = stack.sector_angle[0], stack.sector_contrast[chosen]
+            self.sectors.add(rows, contrast / np.sqrt(np.mean(contrast**2, 1, keepdims=True)))
+        if stack.coarse_power_2d is not None:
+            planes = stack.coarse_power_2d[chosen]
+            known = np.isfinite(planes)
+            planes[~known] = 0
+            total = partial(np.einsum, "r,ryx->yx")
+            self.plane_sum += total(weight, planes)
+            self.plane_sum += total(weight * shift, known) if shift.any() else 0
+            self.plane_weight += total(weight, known)
+        if stack.log_moments_by_direction is not None:
+            self.moments.add(rows, stack.log_moments_by_direction[chosen])
+            self.axes = stack.scales[0], stack.orders[0]
 
 
 @np.errstate(divide="ignore", invalid="ignore")
-def group_profiles(study: "Study", members: Membership, *, rng: Any = 0) -> dict[str, Profile]:
+def group_profiles(study: Study, members: Membership, *, rng: Any = 0) -> dict[str, Profile]:
     """Each group's profile, from one pass over the store. In a mean, a cluster counts once."""
     table, rng = members.table, as_generator(rng)
     unit, pixel = frequency_unit(table)
@@ -87,27 +119,23 @@ def group_profiles(study: "Study", members: Membership, *, rng: Any = 0) -> dict
     log_grid = _shared_log_frequencies(table[table["band_low"].notna()], pixel)
     # Beside a signed field, whose plane is over its variance, every plane must be.
     shift = -2 * np.log10(table["rms_contrast"].fillna(1)) * (not is_relative)
-    columns = (members.groups, members.weights, pixel, level, shift)
-    rows = dict(zip(table.index, zip(*columns, strict=True), strict=True))
-    gathered: dict[str, _Gathered] = defaultdict(_Gathered)
-    for position, details in enumerate(study.details()):
-        if details is not None and position in rows:
-            name, weight, size, scale, offset = rows[position]
-            gathered[name].add(position, details, weight, offset)
-            if details.power is not None:
-                gathered[name].rings[position] = np.interp(
-                    log_grid, np.log2(details.frequency * size), np.log10(details.power / scale)
-                )
+    facts, groups = np.empty((4, study.images)), np.full(study.images, None)
+    facts[:, table.index] = members.weights, pixel, level, shift
+    groups[table.index] = members.groups
+    gathered = {name: _Gathered(log_grid) for name in members.names}
+    for rows, stack in stacked_details(study, *_DETAILS):
+        for name in set(groups[rows]) - {None}:
+            gathered[name].add(rows, stack, groups[rows] == name, facts)
     return {
         name: Profile(
-            _mean_curve(2**log_grid, gathered[name].rings, members.clusters, rng),
-            _orientation(gathered[name], members.clusters, rng),
-            _plane(gathered[name]),
-            _pooled(gathered[name], members, study.settings["variable"], rng),
+            _mean_curve(2**log_grid, each.rings, members.clusters, rng),
+            _mean_curve(each.angle, each.sectors, members.clusters, rng),
+            each.plane_sum / each.plane_weight if np.ndim(each.plane_sum) else None,
+            _pooled(each, members, study.settings["variable"], rng),
             unit,
             is_relative,
         )
-        for name in members.names
+        for name, each in gathered.items()
     }
 
 
@@ -120,25 +148,14 @@ def _shared_log_frequencies(table: pd.DataFrame, pixel: pd.Series) -> np.ndarray
     return np.linspace(low, high, round((high - low) * _POINTS_PER_OCTAVE) if high > low else 0)
 
 
-def _orientation(
-    gathered: _Gathered, clusters: pd.Series, rng: np.random.Generator
-) -> MeanCurve | None:
-    relative = {row: each / np.sqrt(np.mean(each**2)) for row, each in gathered.sectors.items()}
-    return _mean_curve(gathered.angle, relative, clusters, rng)
-
-
-def _plane(gathered: _Gathered) -> np.ndarray | None:
-    return gathered.plane_sum / gathered.plane_weight if np.ndim(gathered.plane_sum) else None
-
-
 def _mean_curve(
-    x: np.ndarray, curves: dict[int, np.ndarray], clusters: pd.Series, rng: np.random.Generator
+    x: np.ndarray, stack: _Stack, clusters: pd.Series, rng: np.random.Generator
 ) -> MeanCurve | None:
-    whole = {row: curve for row, curve in curves.items() if np.isfinite(curve).all()}
-    if not whole or not len(x):
+    rows, curves = stack.whole()
+    whole = np.isfinite(curves).all(1)
+    if not whole.any() or not len(x):
         return None
-    stacked = pd.DataFrame(np.array(list(whole.values()), dtype=float), index=list(whole))
-    units = stacked.groupby(clusters[stacked.index]).mean().to_numpy()
+    units = pd.DataFrame(curves[whole]).groupby(clusters[rows[whole]].to_numpy()).mean().to_numpy()
     mean = units.mean(0)
     reach = simultaneous_reach(units - mean, rng)
     return MeanCurve(
@@ -167,10 +184,11 @@ def simultaneous_reach(residuals: np.ndarray, rng: np.random.Generator) -> np.nd
 def _pooled(
     gathered: _Gathered, members: Membership, variable: str, rng: np.random.Generator
 ) -> Multiscaling | None:
-    rows = [row for row in gathered.moments if np.isfinite(gathered.moments[row]).any()]
-    if not rows:
+    rows, stack = gathered.moments.whole()
+    usable = np.isfinite(stack).any(tuple(range(1, stack.ndim)))
+    if not usable.any():
         return None
-    stack = np.array([gathered.moments[row] for row in rows])
+    rows, stack = rows[usable], stack[usable]
     flags = [words.split() for words in members.table["flags"][rows]]
     clusters = members.clusters[rows].to_numpy()
     resamples = _DRAWS if len(set(clusters)) >= _FEWEST_TO_BOOTSTRAP else 0

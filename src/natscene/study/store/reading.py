@@ -1,12 +1,16 @@
 """The readers' side of study.sqlite."""
 
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from natscene.core.errors import InputError
+from natscene.core.threads import strips
 from natscene.study.store import schema
 from natscene.study.store.records import DETAIL_COLUMNS, MEASURED_COLUMNS, Details
 from natscene.study.store.writing import read_facts
@@ -15,9 +19,8 @@ _LISTED = "FROM listing JOIN images USING (source)"
 _ROWS = f"""
 SELECT id, path, frame, "group", {", ".join(MEASURED_COLUMNS)} {_LISTED} ORDER BY position, "index"
 """
-_DETAILS = f"""
-SELECT {", ".join(DETAIL_COLUMNS)} FROM images LEFT JOIN details ON image = id WHERE id = ?
-"""
+_DETAILS = "SELECT id, {} FROM images LEFT JOIN details ON image = id WHERE id IN ({})"
+_BATCH = 128
 _FACTS = {"settings", "versions", "root", "notes", "metadata", "finished", "id"}
 _LOG_POISSON = 4 + MEASURED_COLUMNS.index("log_poisson")
 
@@ -45,16 +48,46 @@ class Stored:
             return facts, ids, rows
 
     def details(self, ids: Sequence[int], study_id: str) -> Iterator[Details | None]:
+        for _, batch in self.packed(ids, study_id, DETAIL_COLUMNS):
+            with self._naming_damage():
+                for row in batch:
+                    packed = dict(zip(DETAIL_COLUMNS, row, strict=True))
+                    yield Details.unpacked(packed) if any(row) else None
+
+    def stacks(
+        self, ids: Sequence[int], study_id: str, names: Sequence[str]
+    ) -> Iterator[tuple[np.ndarray, Details]]:
+        for start, batch in self.packed(ids, study_id, names):
+            alike = defaultdict(list)
+            for at, row in enumerate(batch):
+                alike[tuple([data and len(data) for data in row])].append(at)
+            for rows in alike.values():
+                columns = zip(names, zip(*(batch[at] for at in rows), strict=True), strict=True)
+                with self._naming_damage():
+                    joined = {name: each[0] and b"".join(each) for name, each in columns}
+                    yield start + np.array(rows), Details.unpacked(joined, (len(rows),))
+
+    def packed(
+        self, ids: Sequence[int], study_id: str, names: Sequence[str]
+    ) -> Iterator[tuple[int, list[tuple[Any, ...]]]]:
+        """The stored bytes in batches, each with the position of its first row."""
         with self._opened() as database:
             is_same = read_facts(database).get("id") == study_id
-            for image in ids:
-                found = database.execute(_DETAILS, (image,)).fetchall()
-                if not (found and is_same):
+            for strip in strips(len(ids), _BATCH):
+                wanted = ids[strip]
+                query = _DETAILS.format(", ".join(names), ", ".join("?" * len(wanted)))
+                found = {row[0]: row[1:] for row in database.execute(query, wanted)}
+                if not is_same or len(found) < len(set(wanted)):
                     raise InputError(f"a later run has changed {self.path}; open the study again")
-                try:
-                    yield Details.unpacked(found[0]) if any(found[0]) else None
-                except ValueError as error:
-                    raise sqlite3.DataError(error) from error
+                yield strip.start, [found[image] for image in wanted]
+
+    @contextmanager
+    def _naming_damage(self) -> Iterator[None]:
+        with schema.naming_faults(self.path):
+            try:
+                yield
+            except (ValueError, TypeError, IndexError) as error:
+                raise sqlite3.DataError(error) from error
 
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:

@@ -1,5 +1,6 @@
 """What a study holds for each image: a row of the table, and the curves behind it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -64,20 +65,22 @@ class Details:
         )
 
     @classmethod
-    def unpacked(cls, packed: tuple[bytes | None, ...]) -> "Details":
-        values: dict[str, Any] = {
-            name: np.frombuffer(data, _DTYPES[name]) if data and name in _DTYPES else data
-            for name, data in zip(DETAIL_COLUMNS, packed, strict=True)
-        }
-        if values["coarse_power_2d"] is not None:
-            values["coarse_power_2d"] = values["coarse_power_2d"].reshape(COARSE_SHAPE).astype("f4")
-        if values["scales"] is not None:
-            shape = -1, len(values["scales"]), len(values["orders"])
-            values["log_moments_by_direction"] = values["log_moments_by_direction"].reshape(shape)
+    def unpacked(cls, packed: Mapping[str, bytes | None], rows: tuple[int, ...] = ()) -> "Details":
+        """From the bytes of some fields. Those of several ``rows``, joined, give a stack."""
+        values: dict[str, Any] = dict(packed)
+        for name in packed.keys() & _DTYPES.keys():
+            if data := packed[name]:
+                values[name] = np.frombuffer(data, _DTYPES[name]).reshape(*rows, -1)
+        if (plane := values.get("coarse_power_2d")) is not None:
+            values["coarse_power_2d"] = plane.reshape(*rows, *COARSE_SHAPE).astype("f4")
+        if (moments := values.get("log_moments_by_direction")) is not None:
+            axes = (np.shape(values[name])[-1] for name in ("scales", "orders"))
+            values["log_moments_by_direction"] = moments.reshape(*rows, -1, *axes)
         return cls(**values)
 
 
 DETAIL_COLUMNS = tuple(field.name for field in fields(Details))
+MOMENT_DETAILS = ("scales", "orders", "log_moments_by_direction")
 _DTYPES = dict.fromkeys(DETAIL_COLUMNS[:-1], "<f8") | {
     "ring_counts": "<i8",
     "scales": "<i8",
