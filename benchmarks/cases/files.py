@@ -90,14 +90,28 @@ def read_camera_jpeg(shape):
 @case("read TIFF, uncompressed")
 def read_tiff(shape):
     tifffile.imwrite(path := folder() / "read.tif", photograph(shape))
-    return reading(path, "tifffile", lambda path: tifffile.imread(path, key=0))
+
+    def decode(path):
+        with path.open("rb") as stream:
+            return tifffile.TiffFile(stream).pages.first.asarray()
+
+    return reading(path, "tifffile", decode)
 
 
 @case("read .npy")
 def read_npy(shape):
     np.save(path := folder() / "read.npy", luminance(photograph(shape)))
     rivals = {"NumPy, with mean, SD and range": lambda: summed_up(np.load(path))}
-    return Race(lambda: ns.read(path), rivals, ("load, and one pass", lambda: np.load(path).max()))
+    start = path.stat().st_size - 4 * shape[0] * shape[1]
+    floor = "the values, and one pass", lambda: bare_values(path, start, shape).max()
+    return Race(lambda: ns.read(path), rivals, floor)
+
+
+def bare_values(path, start, shape):
+    with path.open("rb", buffering=0) as stream:
+        stream.seek(start)
+        stream.readinto(values := np.empty(shape, np.float32))
+    return values
 
 
 def summed_up(pixels):

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import natscene as ns
 from natscene.colour import LUMINANCE, SRGB
 from natscene.image.decoding import Decoding
 from tests.reference import pictures as ref
@@ -29,7 +30,16 @@ def test_floats_follow_the_srgb_curve_mirrored_below_zero(dtype, tolerance):
 def test_every_layout_gives_the_light_and_what_is_clipped(layout, dtype, white, weights):
     signal = np.minimum(1.2 * np.random.default_rng(0).random((37, 41, 5)), 1)
     stored = (white * signal).astype(dtype)
-    light, clipped = Decoding(SRGB, white, weights).plane(LAYOUTS[layout](stored))
+    light, clipped, _ = Decoding(SRGB, white, weights).plane(LAYOUTS[layout](stored))
     colours = stored[..., :3].astype(float)
     np.testing.assert_allclose(light, ref.from_srgb(colours / white) @ weights, rtol=1e-6)
     assert np.array_equal(clipped, (colours == white) @ weights > 0)
+
+
+@pytest.mark.parametrize("channel", [None, "red"])
+@pytest.mark.parametrize("stray", [-0.3, 2.1])
+def test_one_float_on_another_scale_is_found_in_any_strip_and_band(channel, stray):
+    signal = np.full((400, 400, 3), 0.5, "f4")
+    signal[-1, -1, 2] = stray
+    with pytest.raises(ns.InputError, match="span"):
+        ns.Image.from_array(signal, channel_axis=-1, encoding="srgb", channel=channel)

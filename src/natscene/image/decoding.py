@@ -8,14 +8,17 @@ import numpy as np
 
 from natscene.colour import SRGB, Encoding
 from natscene.core.summary import exact_float, for_kernel
-from natscene.core.threads import map_threads, strips
+from natscene.core.threads import aligned_strips, map_threads, strips
 from natscene.image.orientation import as_stored, upright
 from natscene.image.weighing import look_up, weigh_srgb
 
 _STRIP_PIXELS = 1 << 17
 
-Fill = Callable[[np.ndarray, np.ndarray, np.ndarray], None]
-"""From stored values, fills contiguous arrays with their light and with where they are clipped."""
+Fill = Callable[[np.ndarray, np.ndarray, np.ndarray], bool | None]
+"""From stored values, fills contiguous arrays with their light and with where they are clipped.
+
+True if it saw on the way that all are within a signal's range.
+"""
 
 
 class Decoding(NamedTuple):
@@ -36,33 +39,45 @@ class Decoding(NamedTuple):
         with np.errstate(invalid="ignore", over="ignore"):  # Infinities become gaps later.
             return self.encoding.decode(bands if self.white == 1 else bands / self.white)
 
-    def plane(self, values: np.ndarray, orientation: int = 1) -> tuple[np.ndarray, np.ndarray]:
-        """The upright plane, and where a band that it draws on is at full scale."""
+    def precise_light(self, values: np.ndarray) -> np.ndarray:
+        """`light` in float64, as a new array."""
+        count = len(self.weights)
+        is_tabled = _are_codes(values.dtype) and values.size > 256**values.itemsize
+        if count > 1 or not is_tabled:
+            return self.light(values[..., :count].astype(float))
+        table, light = _tables(self, 256**values.itemsize)[0], np.empty((*values.shape[:2], 1))
+        for strip in aligned_strips(*values.shape[:2], _STRIP_PIXELS // 8, 1):
+            table.take(values[strip, :, :1], out=light[strip], mode="clip")
+        return light
+
+    def plane(
+        self, values: np.ndarray, orientation: int = 1
+    ) -> tuple[np.ndarray, np.ndarray, bool | None]:
+        """The upright plane, where a band that it draws on is at full scale, and `Fill`'s word."""
         fill, pixels = _method(self, values.dtype)
         clipped = np.empty(values.shape[:2], bool)
         plane = np.empty(upright(clipped, orientation).shape, exact_float(values.dtype))
         if orientation == 1 and plane.size <= pixels:
-            fill(values, plane, clipped)
-            return plane, clipped
+            return plane, clipped, fill(values, plane, clipped)
         target = as_stored(plane, orientation)
 
-        def decode(strip: slice) -> None:
+        def decode(strip: slice) -> bool | None:
             if orientation == 1:
-                fill(values[strip], target[strip], clipped[strip])
-            else:  # Turned while the strip is still in the cache.
-                part = np.empty(clipped[strip].shape, plane.dtype)
-                fill(values[strip], part, clipped[strip])
-                target[strip] = part
+                return fill(values[strip], target[strip], clipped[strip])
+            part = np.empty(clipped[strip].shape, plane.dtype)
+            is_in_range = fill(values[strip], part, clipped[strip])
+            target[strip] = part  # Turned while the strip is still in the cache.
+            return is_in_range
 
-        map_threads(decode, strips(len(values), max(32, pixels // values.shape[1])))
-        return plane, upright(clipped, orientation)
+        in_range = map_threads(decode, strips(len(values), max(32, pixels // values.shape[1])))
+        return plane, upright(clipped, orientation), all(in_range)
 
 
 @lru_cache(maxsize=16)
 def _method(decoding: Decoding, dtype: np.dtype) -> tuple[Fill, int]:
     """How to decode values of this type, and how many pixels at a time."""
     encoding, white, weights = decoding
-    if dtype.kind == "u" and dtype.itemsize <= 2 and (encoding is None or encoding.is_separable):
+    if _are_codes(dtype) and (encoding is None or encoding.is_separable):
         size = 256**dtype.itemsize
         unclipped = np.array([min(white, size) - 1 if w else size - 1 for w in weights], dtype.type)
         tables = _tables(decoding, size)
@@ -73,6 +88,12 @@ def _method(decoding: Decoding, dtype: np.dtype) -> tuple[Fill, int]:
     return partial(_fill_directly, decoding), _STRIP_PIXELS // 8  # That makes temporaries.
 
 
+def _are_codes(dtype: np.dtype) -> bool:
+    """Whether a table can hold every value."""
+    return dtype.kind == "u" and dtype.itemsize <= 2
+
+
+@lru_cache(maxsize=16)
 def _tables(decoding: Decoding, size: int) -> np.ndarray:
     """What each code of each band adds to the plane."""
     count = len(decoding.weights)
@@ -83,18 +104,18 @@ def _tables(decoding: Decoding, size: int) -> np.ndarray:
 
 
 def _fill_by_kernel(
-    weigh: Callable[..., None],
+    weigh: Callable[..., bool | None],
     dtype: np.dtype | type,
     constants: tuple[np.ndarray, ...],
     values: np.ndarray,
     out: np.ndarray,
     clipped: np.ndarray,
-) -> None:
+) -> bool | None:
     step, band_step = values.shape[2], 1
     if step > 4 or not values.flags.c_contiguous:  # Most often there is a plane for each band.
         values, step, band_step = values.transpose(2, 0, 1)[:3], 1, out.size
     flat = for_kernel(values, dtype).ravel()
-    weigh(flat, step, band_step, *constants, out.ravel(), clipped.ravel())
+    return weigh(flat, step, band_step, *constants, out.ravel(), clipped.ravel())
 
 
 def _fill_directly(
@@ -104,6 +125,6 @@ def _fill_directly(
     out[:], clipped[:] = 0, False
     for band, weight in enumerate(decoding.weights):
         if weight:
-            with np.errstate(invalid="ignore"):
+            with np.errstate(invalid="ignore", over="ignore"):
                 out += weight * light[..., band]
             clipped |= values[..., band] == decoding.white

@@ -44,7 +44,7 @@ def geometry(
     declared: Grid, spacing: Spacing | None, unit: str | None, pixels_per_degree: float | None
 ) -> tuple[tuple[float, float], str]:
     """``(dy, dx)`` and its unit. What the user gives wins; ``unit`` alone converts."""
-    if not isinstance(unit, str | None):
+    if unit is not None and not isinstance(unit, str):
         raise InputError(f'unit must be text such as "km", not {unit!r}')
     if pixels_per_degree is not None:
         is_valid = isinstance(pixels_per_degree, Real) and 0 < pixels_per_degree < math.inf

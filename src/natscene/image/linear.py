@@ -131,8 +131,9 @@ class Image:
             self._borrowed = lent and gaps is None
         else:
             decoding = raster.decoding(channel)
-            raster.check_range(gaps)
-            pixels, clipped = decoding.plane(raster.values, raster.orientation)
+            pixels, clipped, is_in_range = decoding.plane(raster.values, raster.orientation)
+            if not is_in_range:
+                raster.check_range(gaps)
             self._rounding = Rounding(sample(raster.values), decoding)
             # Linear floats have no full scale.
             is_unbounded = raster.encoding is None and raster.values.dtype.kind != "u"

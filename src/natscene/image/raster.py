@@ -14,14 +14,13 @@ from natscene.core.summary import exact_float
 from natscene.image.decoding import Decoding
 from natscene.image.grid import Grid, is_labelled, labelled_grid
 from natscene.image.orientation import as_stored, upright
+from natscene.image.weighing import HIGHEST_SIGNAL, LOWEST_SIGNAL
 
 ASSUMED = frozenset({"assumed_encoding"})
 _UNDECLARED = Grid()
 _BANDS_LAST = ((1, 2, 0), (0, 2, 1), (0, 1, 2))
 _COLOURS_BY_BANDS = {1: 1, 3: 3, 4: 3}
 _NODATA_ATTRIBUTES = "_FillValue", "missing_value", "nodata"
-_SIGNAL_RANGE = (-0.25, 2.0)
-"""A model's output may stray outside [0, 1]; this far out, it is on another scale."""
 
 
 @dataclass(eq=False, slots=True)
@@ -108,7 +107,7 @@ class Raster:
         low, high = _span(values)
         if not (math.isfinite(low) and math.isfinite(high)):
             low, high = _span(values[np.isfinite(values)])
-        lowest, highest = _SIGNAL_RANGE if kind == "f" else (0, self.full_scale)
+        lowest, highest = (LOWEST_SIGNAL, HIGHEST_SIGNAL) if kind == "f" else (0, self.full_scale)
         if low < lowest or high > highest:
             raise InputError(
                 f"{self.encoding.name} values of type {self.values.dtype.name} run from 0 to "

@@ -19,10 +19,11 @@ def sample(values: np.ndarray, count: int = _SAMPLE_PIXELS) -> np.ndarray:
     """A copy of about ``count`` pixels on a regular grid."""
     height, width = values.shape[:2]
     stride = math.isqrt(height * width // count) | 1  # Odd, to miss the period of most patterns.
-    return values[stride // 2 % height :: stride, stride // 2 % width :: stride].copy("K")
+    grid = values[stride // 2 % height :: stride, stride // 2 % width :: stride]
+    return grid.copy("F" if stride > 1 and values.ndim == 3 else "K")  # Short inner loops are slow.
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Rounding:
     """A sample of the stored values, with how they were decoded, if they were.
 

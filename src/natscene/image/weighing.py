@@ -8,6 +8,9 @@ import numpy as np
 
 from natscene.core.kernels import bare_kernel, inlined, kernel
 
+LOWEST_SIGNAL, HIGHEST_SIGNAL = -0.25, 2.0
+"""A model's output may stray outside [0, 1]; this far out, it is on another scale."""
+
 _BLOCK = 1024
 _BITS_OF_ONE = np.float32(1).view(np.int32)
 
@@ -62,9 +65,10 @@ def weigh_srgb(
     weights: np.ndarray,
     out: np.ndarray,
     clipped: np.ndarray,
-) -> None:
-    """Sum the light of sRGB signals, which are floats with white at 1."""
-    real = values.dtype.type
+) -> bool:
+    """Sum the light of sRGB signals, floats with white at 1. True if all were seen in range."""
+    real, seen = values.dtype.type, 0
+    lowest, highest = real(LOWEST_SIGNAL), real(HIGHEST_SIGNAL)
     signals = np.empty(_BLOCK, real)  # Gathered here, so that the arithmetic vectorises.
     for start in range(0, out.size, _BLOCK):
         light, marks = out[start : start + _BLOCK], clipped[start : start + _BLOCK]
@@ -75,9 +79,13 @@ def weigh_srgb(
             count = np.uint64(light.size if weight else 0)
             for pixel in range(count):
                 signals[pixel] = stored[pixel * np.uint64(step)]
+            strays = False
             for pixel in range(count):
                 light[pixel] += weight * _srgb_light(signals[pixel], real)
                 marks[pixel] |= signals[pixel] == 1
+                strays |= (signals[pixel] < lowest) | (signals[pixel] > highest)
+            seen += 0 if strays else np.int64(count)
+    return seen == len(weights) * out.size
 
 
 @inlined

@@ -8,7 +8,6 @@ from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from numbers import Integral
 from pathlib import Path
 
@@ -22,7 +21,7 @@ from natscene.image.grid import Grid, geometry
 from natscene.image.linear import from_raster
 from natscene.image.orientation import upright
 from natscene.image.raster import Raster
-from natscene.io.formats import Format, format_of
+from natscene.io.formats import format_of
 from natscene.io.limits import MAX_PIXELS
 from natscene.io.options import ReadOptions
 from natscene.io.readers import Frame, Loader, reader
@@ -89,9 +88,11 @@ def frame_loaders(
 
     def load(loader: Loader) -> Image:
         with _Blaming(name or path):
-            return _image(loader(), options)
+            with file:
+                raster = loader()
+            return _image(raster, options)
 
-    with _Blaming(name or path), closing(_frames(path, options)) as frames:
+    with _Blaming(name or path), (file := _File(path)), closing(file.frames(options)) as frames:
         for number, loader in frames:
             yield number, partial(load, loader)
 
@@ -116,12 +117,14 @@ def read_colour(path: FilePath, options: ReadOptions) -> ColourImage:
         raster = _one_raster(path, options, None)
         image = _image(raster, options)
         raster = raster.choose(options.channel)
-        values = upright(raster.values, raster.orientation).astype(float)
-        alpha = values[..., raster.colours] / raster.full_scale if raster.has_alpha else None
+        values = upright(raster.values, raster.orientation)
+        alpha = None
+        if raster.has_alpha:
+            alpha = np.divide(values[..., raster.colours], raster.full_scale, dtype=float)
         if image.has_gaps:
             alpha = np.where(np.isnan(image.pixels), 0.0, 1.0 if alpha is None else alpha)
         white = 1.0 if raster.encoding else raster.full_scale
-        return ColourImage(raster.decoding().light(values), alpha, image, white)
+        return ColourImage(raster.decoding().precise_light(values), alpha, image, white)
 
 
 def _image(raster: Raster, options: ReadOptions) -> Image:
@@ -136,8 +139,8 @@ def _one_raster(path: FilePath, options: ReadOptions, frame: int | None) -> Rast
     if frame is not None and (not isinstance(frame, Integral) or frame < 0):
         raise InputError(f"frame must be a whole number from 0, not {frame!r}")
     count = 0
-    with closing(_frames(path, options)) as frames:
-        for count, (number, loader) in enumerate(islice(frames, (frame or 0) + 1), start=1):
+    with (file := _File(path)), closing(file.frames(options)) as frames:
+        for count, (number, loader) in enumerate(frames, start=1):
             if frame is None and number is not None:
                 raise InputError("it has several frames; choose one with frame=, counting from 0")
             if count > (frame or 0):
@@ -145,31 +148,21 @@ def _one_raster(path: FilePath, options: ReadOptions, frame: int | None) -> Rast
     raise InputError(f"there is no frame {frame}: the last is {count - 1}")
 
 
-def _frames(path: FilePath, options: ReadOptions) -> Generator[Frame, None, None]:
-    file = path if isinstance(path, Path) else Path(path)
-    status = file.stat()
-    if not stat.S_ISREG(status.st_mode):  # Opening a pipe would wait for ever.
-        raise InputError("it is a folder, not a file" if file.is_dir() else "not a regular file")
-    if not status.st_size:
-        raise InputError("the file is empty")
-    kind = format_of(file)
-    with (decoding := _Decoding(kind, file)):
-        with closing(reader(kind.reader).frames(file, options)) as frames:
-            for number, loader in frames:
-                yield number, partial(_decoded, decoding, loader)
+class _File:
+    """A file to read. In its block, whatever a decoder raises becomes an `InputError`."""
 
+    def __init__(self, path: FilePath) -> None:
+        self.path = path if isinstance(path, Path) else Path(path)
+        status = self.path.stat()
+        if not stat.S_ISREG(status.st_mode):  # Opening a pipe would wait for ever.
+            is_folder = stat.S_ISDIR(status.st_mode)
+            raise InputError("it is a folder, not a file" if is_folder else "not a regular file")
+        if not status.st_size:
+            raise InputError("the file is empty")
+        self.kind = format_of(self.path)
 
-def _decoded(decoding: "_Decoding", loader: Loader) -> Raster:
-    with decoding:
-        return loader()
-
-
-@dataclass
-class _Decoding:
-    """Turns whatever a decoder raises on a bad file into an `InputError`."""
-
-    kind: Format
-    file: Path
+    def frames(self, options: ReadOptions) -> Generator[Frame, None, None]:
+        return reader(self.kind.reader).frames(self.path, options)
 
     def __enter__(self) -> None:
         """Classes cost a quarter of what ``contextmanager`` does, which shows in small files."""
@@ -177,14 +170,14 @@ class _Decoding:
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         if not isinstance(error, Exception) or isinstance(error, InputError | MemoryError):
             return
-        self.file.open("rb").close()  # Decoders call a forbidden file damaged.
+        self.path.open("rb").close()  # Decoders call a forbidden file damaged.
         name, extra = self.kind.name, self.kind.extra
         if isinstance(error, ImportError) and extra:
             command = f'pip install "natscene[{extra}]"'
             raise InputError(f"reading {name} files needs an extra: {command}") from error
         # The path may be that of a temporary copy, which means nothing to the user.
         said = re.sub(r' \(".*"\)|<tifffile.*?> ', "", str(error))
-        cause = " ".join(said.replace(str(self.file), "the file").split()) or type(error).__name__
+        cause = " ".join(said.replace(str(self.path), "the file").split()) or type(error).__name__
         cause = "a header is cut short" if isinstance(error, struct.error) else cause
         raise InputError(f"truncated, damaged or unsupported {name} file ({cause})") from error
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,6 +41,7 @@ def choose_dataset(shapes: Mapping[str, Shape], dataset: str | None) -> str:
     raise InputError("it holds no 2-D array of numbers")
 
 
+@lru_cache(maxsize=16)
 def guess_layout(shape: Shape, *, stack_last: bool = False) -> Layout:
     """The layout of unnamed axes, ignoring those of length 1.
 
@@ -65,17 +67,25 @@ def stack_frames(
     """The frames of an array, of which ``take`` reads a part."""
     if len(shape) < 2:
         raise InputError(f"expected an array of at least 2 dimensions, not of shape {shape}")
-    kept = layout.sides if layout.bands is None else (*layout.sides, layout.bands)
-    check_size(options.max_pixels, *(shape[axis] for axis in kept))
-    counts = tuple(1 if axis in kept else length for axis, length in enumerate(shape))
-    channel_axis = None if layout.bands is None else sorted(kept).index(layout.bands)
+    sizes, counts, channel_axis = _divided(shape, layout)
+    check_size(options.max_pixels, *sizes)
 
     def load(number: int) -> Raster:
-        place = enumerate(np.unravel_index(number, counts))
-        index = tuple(slice(None) if axis in kept else int(at) for axis, at in place)
-        return _with_bands(array_raster(take(index), channel_axis), options)
+        index: list[int | slice] = [slice(None)] * len(shape)
+        for axis, count in counts:
+            number, index[axis] = divmod(number, count)
+        return _with_bands(array_raster(take(tuple(index)), channel_axis), options)
 
-    return numbered(math.prod(counts), load)
+    return numbered(math.prod(count for _, count in counts), load)
+
+
+@lru_cache(maxsize=16)
+def _divided(shape: Shape, layout: Layout) -> tuple[list[int], list[tuple[int, int]], int | None]:
+    """A frame's sizes, the other axes from the last with their lengths, and its axis of bands."""
+    kept = layout.sides if layout.bands is None else (*layout.sides, layout.bands)
+    counts = [(axis, length) for axis, length in enumerate(shape) if axis not in kept]
+    channel_axis = None if layout.bands is None else sorted(kept).index(layout.bands)
+    return [shape[axis] for axis in kept], counts[::-1], channel_axis
 
 
 def check_whole(shape: Shape, options: ReadOptions) -> None:

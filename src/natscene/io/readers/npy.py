@@ -1,7 +1,9 @@
 """NumPy's ``.npy``. Nothing is ever unpickled."""
 
+import io
 import math
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Literal
 
@@ -13,25 +15,37 @@ from natscene.io.options import ReadOptions
 from natscene.io.readers import Frame
 from natscene.io.readers.arrays import Index, Shape, guess_layout, stack_frames
 
+_BINARY_BYTES, _TEXT_BYTES = 12, 1 << 14
+"""At most: a header is a few numbers and a line of text."""
+
 
 def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
-    with path.open("rb") as stream:
-        shape, is_fortran, dtype = header(stream)
+    with path.open("rb", buffering=512) as stream:
+        shape, is_fortran, dtype, start = header(stream)
         if dtype.hasobject:
             raise InputError("it holds pickled Python objects, which are never loaded")
-        start = stream.tell()
         order: Literal["C", "F"] = "F" if is_fortran else "C"
 
         def take(index: Index) -> np.ndarray:
             if len(shape) > 2:  # Mapped anew, to hold one frame.
                 return np.array(np.memmap(stream, dtype, "r", start, shape, order)[index])
             stream.seek(start)
-            return np.fromfile(stream, dtype, math.prod(shape)).reshape(shape, order=order)
+            if stream.readinto(values := np.empty(math.prod(shape), dtype)) < values.nbytes:
+                raise InputError("truncated: the NumPy file ends before its values do")
+            return values.reshape(shape, order=order)
 
         yield from stack_frames(shape, guess_layout(shape), take, options)
 
 
-def header(stream: IO[bytes]) -> tuple[Shape, bool, np.dtype]:
-    """The shape, whether the order is Fortran's, and the type."""
+def header(stream: IO[bytes]) -> tuple[Shape, bool, np.dtype, int]:
+    """The shape, whether the order is Fortran's, the type, and where the values start."""
+    return _parsed(stream.read(_BINARY_BYTES) + stream.readline(_TEXT_BYTES))
+
+
+@lru_cache(maxsize=16)
+def _parsed(head: bytes) -> tuple[Shape, bool, np.dtype, int]:
+    """NumPy takes longer over this than over a small image's values, and a set's files share it."""
+    stream = io.BytesIO(head)
     is_first_version = npy.read_magic(stream) == (1, 0)
-    return (npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0)(stream)
+    read = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
+    return (*read(stream), stream.tell())

@@ -9,10 +9,7 @@ from PIL.BmpImagePlugin import BmpImageFile
 from natscene.image.raster import Raster
 from natscene.io.limits import check_size
 from natscene.io.options import ReadOptions
-from natscene.io.readers import (
-    Frame,
-    with_usual_encoding,
-)
+from natscene.io.readers import Frame, with_usual_encoding
 from natscene.io.readers.pictures.openimageio import read_picture
 
 

@@ -10,6 +10,7 @@ from natscene.image.grid import LATITUDE_LONGITUDE, Grid
 from natscene.image.orientation import orientation_of
 from natscene.image.raster import Raster
 
+_PIXEL_SCALE, _TRANSFORMATION = 33550, 34264
 _GEOGRAPHIC = 2
 _EPSG_UNITS = {9001: "m", 9002: "ft", 9003: "ft", 9036: "km"}
 _UTM_ZONES = (*range(25828, 25839), *range(26901, 26924), *range(32601, 32762))
@@ -19,9 +20,9 @@ _IN_METRES = frozenset({2056, 2154, 3031, 3035, 3395, 3413, 3577, 3857, 5070, 27
 
 def on_map(raster: Raster, page: TiffPage) -> Raster:
     """With the spacing of the page's map, if it has one, and north up."""
-    if (scale := page.tags.valueof("ModelPixelScaleTag")) is not None:
+    if (scale := page.tags.valueof(_PIXEL_SCALE)) is not None:
         column, row = (scale[0], 0.0), (0.0, -scale[1])
-    elif (matrix := page.tags.valueof("ModelTransformationTag")) is not None:
+    elif (matrix := page.tags.valueof(_TRANSFORMATION)) is not None:
         column, row = np.reshape(matrix, (4, 4))[:2, :2].T.tolist()
     else:
         return raster

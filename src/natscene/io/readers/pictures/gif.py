@@ -7,12 +7,7 @@ from PIL.GifImagePlugin import GifImageFile
 
 from natscene.io.limits import check_size
 from natscene.io.options import ReadOptions
-from natscene.io.readers import (
-    Frame,
-    check_still,
-    quietly,
-    with_usual_encoding,
-)
+from natscene.io.readers import Frame, check_still, quietly, with_usual_encoding
 from natscene.io.readers.pictures.openimageio import read_picture
 
 

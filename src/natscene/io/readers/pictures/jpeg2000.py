@@ -9,11 +9,7 @@ from natscene.core.errors import InputError
 from natscene.image.raster import Raster
 from natscene.io.limits import check_size
 from natscene.io.options import ReadOptions
-from natscene.io.readers import (
-    Frame,
-    unstretched,
-    with_declared_encoding,
-)
+from natscene.io.readers import Frame, unstretched, with_declared_encoding
 from natscene.io.readers.pictures.openimageio import profile_of, read_picture
 
 _SIZE_MARKERS = b"\xff\x4f\xff\x51"

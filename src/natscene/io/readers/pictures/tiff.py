@@ -30,14 +30,13 @@ from natscene.io.readers.pictures.geotiff import on_map
 
 _GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
 _JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
-_GDAL_NODATA = 42113
+_ORIENTATION, _GDAL_NODATA = 274, 42113
 
 
 def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
-    with Intercepted(tifffile.logger()):
-        file = TiffFile(path, is_lsm=False, is_scanimage=False)
-    with file:
+    with path.open("rb") as stream:
         with Intercepted(tifffile.logger()):
+            file = TiffFile(stream, is_lsm=False, is_scanimage=False)
             pages, masks = _pages(file)
 
         def load(index: int) -> Raster:
@@ -58,17 +57,18 @@ def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
 
 def _pages(file: TiffFile) -> tuple[list[TiffPage], list[TiffPage]]:
     """The frames and their masks, without thumbnails and overviews."""
-    full = [page for page in (entry.aspage() for entry in file.pages) if not page.is_reduced]
+    full = [page for entry in file.pages if not (page := entry.aspage()).is_reduced]
     pages = [page for page in full if not page.is_mask]
     file.filehandle.seek(file.pages.next_page_offset or 0)
     if file.filehandle.read(file.tiff.offsetsize) != bytes(file.tiff.offsetsize):
         raise InputError("truncated: the TIFF file ends before its last page")
-    if file.is_dng:
+    if file.pages.first.is_dng:
         raise InputError("it is a camera raw file; give it the suffix .dng")
     if not pages:
         raise InputError("it holds only a thumbnail; if it is a raw file, give it its own suffix")
     count = int((file.imagej_metadata or {}).get("images", 1))
-    if len(pages) == 1 and file.is_shaped:
+    said = pages[0].shaped_description
+    if len(pages) == 1 and said and f'"shape": {list(pages[0].shape)}' not in said:  # Slow to ask.
         count = file.series[0].size // max(pages[0].size, 1)
     if count > len(pages):
         raise InputError(
@@ -84,7 +84,8 @@ def _values(page: TiffPage) -> np.ndarray:
         raise InputError("truncated: the TIFF file ends before its pixels do")
     if len(page.dataoffsets) < math.prod(page.chunked):
         raise InputError("damaged: the TIFF file lists too few strips or tiles")
-    values = page.asarray(maxworkers=min(thread_count(), max(page.maxworkers, 1)))
+    is_threaded = len(page.dataoffsets) > 1 and page.maxworkers > 1
+    values = page.asarray(maxworkers=min(thread_count(), page.maxworkers) if is_threaded else 1)
     if values.dtype.kind not in "buif":
         raise InputError(f"its pixels are {values.dtype}, not real numbers")
     planes = values.reshape(-1, page.imagelength, page.imagewidth, page.shaped[-1])
@@ -99,11 +100,8 @@ def _raster(page: TiffPage, options: ReadOptions) -> Raster:
         raster = _from_palette(page, values)
     else:
         raster = _from_samples(page, values, white)
-    raster = replace(
-        raster,
-        orientation=valid_orientation(page.tags.valueof("Orientation")),
-        flags=frozenset({"jpeg"} if page.compression in _JPEG else ()),
-    )
+    raster.orientation = valid_orientation(page.tags.valueof(_ORIENTATION))
+    raster.flags = frozenset({"jpeg"} if page.compression in _JPEG else ())
     return with_declared_encoding(raster, options, profile=page.iccprofile)
 
 

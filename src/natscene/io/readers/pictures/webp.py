@@ -5,11 +5,7 @@ from pathlib import Path
 
 from natscene.image.raster import Raster
 from natscene.io.options import ReadOptions
-from natscene.io.readers import (
-    Frame,
-    check_still,
-    with_declared_encoding,
-)
+from natscene.io.readers import Frame, check_still, with_declared_encoding
 from natscene.io.readers.pictures.openimageio import profile_of, read_picture
 
 
