@@ -25,7 +25,7 @@ def test_the_forward_transform_at_any_width(shape, norm):
     assert_allclose(to_coefficients(image, norm=norm), np.fft.rfft2(image, norm=norm), atol=1e-10)
 
 
-@pytest.mark.parametrize("shape", [*SHAPES, (513, 512)])
+@pytest.mark.parametrize("shape", [*SHAPES, (513, 512), (513, 257)])
 def test_the_smooth_component_takes_up_the_jumps_across_the_borders(shape):
     image = np.random.default_rng(0).random(shape)
     smooth = image - to_pixels(periodic_transform(image), shape[1])
@@ -87,3 +87,12 @@ def test_no_coefficient_but_the_mean_remembers_its_phase():
 def test_an_impossible_amount_is_refused(amount):
     with pytest.raises(ns.InputError, match="amount"):
         randomise_phases(np.ones((4, 3), complex), 4, np.random.default_rng(0), amount=amount)
+
+
+@pytest.mark.parametrize("shape", [*SHAPES, (401, 400), (400, 401)])
+def test_turning_in_place_gives_the_same_real_image(shape):
+    waves = np.fft.rfft2(np.random.default_rng(0).random(shape))
+    apart = randomise_phases(waves, shape[1], np.random.default_rng(1), less=0.3)[0]
+    randomise_phases(waves, shape[1], np.random.default_rng(1), less=0.3, overwrite=True)
+    assert_allclose(waves, apart, rtol=1e-13)
+    assert_allclose(np.fft.rfft2(np.fft.irfft2(waves, shape)), waves, atol=1e-9)

@@ -3,36 +3,69 @@
 SciPy's arguments (length, axis, norm, overwrite, workers) go by position, which is quicker.
 """
 
-import math
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
 from scipy import fft
 
 from natscene.core.kernels import bare_kernel
-from natscene.core.threads import map_threads, strips, thread_count
+from natscene.core.threads import aligned_strips, map_threads, thread_count
 
 _THREADED_SIZE = 1 << 17  # Up to this, waking threads costs more than they save.
 _ONE_CALL_SIZE = 1 << 12  # Up to this, a second call costs more than the copy that one makes.
 _LARGE_FACTOR = 100
-_PAIRED_PIXELS = 1 << 16
+_STRIP_PIXELS = 1 << 16
 
 
 def to_coefficients(pixels: np.ndarray, *, norm: str = "backward") -> np.ndarray:
     """``rfft2`` of one image of floats."""
     if not _pairs_rows(pixels.shape[1]):
-        return fft.rfftn(pixels, None, None, norm, False, _workers(pixels))
-    height, width = pixels.shape
-    halves = np.empty((height, width // 2 + 1), np.result_type(pixels.dtype, np.complex64))
+        return fft.rfftn(pixels, None, None, norm, False, _workers(pixels.size))
+    return _by_strips(lambda rows, _: pixels[rows], pixels.shape, pixels.dtype, norm)
+
+
+def made_coefficients(
+    make: Callable[[int, int, np.ndarray], None], shape: tuple[int, int]
+) -> np.ndarray:
+    """``rfft2`` of the float64 rows that ``make(first, stop, out)`` writes.
+
+    A large image is never whole: each strip is made where its spectrum will be, and transformed
+    while it is in cache.
+    """
+    if shape[0] * shape[1] <= _THREADED_SIZE:
+        pixels = np.empty(shape)
+        make(0, shape[0], pixels)
+        return to_coefficients(pixels)
+
+    def rows_in(rows: slice, room: np.ndarray) -> np.ndarray:
+        pixels = np.ndarray((len(room), shape[1]), float, room)
+        make(rows.start, rows.stop, pixels)
+        return pixels
+
+    return _by_strips(rows_in, shape, np.dtype(float), "backward")
+
+
+def _by_strips(
+    rows_of: Callable[[slice, np.ndarray], np.ndarray],
+    shape: tuple[int, ...],
+    dtype: np.dtype,
+    norm: str,
+) -> np.ndarray:
+    height, width = shape
+    halves = np.empty((height, width // 2 + 1), np.result_type(dtype, np.complex64))
 
     def transform(strip: slice) -> None:
-        rows = pixels[strip]
+        rows = rows_of(strip, halves[strip])
+        if not _pairs_rows(width):
+            halves[strip] = fft.rfft(rows, None, -1, norm)
+            return
         pairs = np.zeros((-(-len(rows) // 2), width), halves.dtype)
         pairs.real, pairs.imag[: len(rows) // 2] = rows[::2], rows[1::2]
         _split_pairs(fft.fft(pairs, None, -1, norm, True), halves[strip])
 
-    map_threads(transform, _paired_strips(height, width))
-    return fft.fft(halves, None, 0, norm, True, _workers(pixels))
+    map_threads(transform, aligned_strips(height, width, _STRIP_PIXELS))
+    return fft.fft(halves, None, 0, norm, True, _workers(height * width))
 
 
 def to_pixels(
@@ -44,14 +77,14 @@ def to_pixels(
     """
     if coefficients.size <= _ONE_CALL_SIZE and coefficients.ndim == 2 and width % 2 == 0:
         return fft.irfftn(coefficients, None, None, norm, True, 1)[rows]
-    columns_done = fft.ifft(coefficients, None, -2, norm, True, _workers(coefficients))
+    columns_done = fft.ifft(coefficients, None, -2, norm, True, _workers(coefficients.size))
     return invert_rows(columns_done[..., rows, :], width, norm)
 
 
 def invert_rows(halves: np.ndarray, width: int, norm: str) -> np.ndarray:
     """``irfft`` along the last axis."""
     if not _pairs_rows(width):
-        return fft.irfft(halves, width, -1, norm, False, _workers(halves))
+        return fft.irfft(halves, width, -1, norm, False, _workers(halves.size))
     lines = np.ascontiguousarray(halves).reshape(-1, halves.shape[-1])
     pixels = np.empty((len(lines), width), lines.real.dtype)
 
@@ -62,7 +95,7 @@ def invert_rows(halves: np.ndarray, width: int, norm: str) -> np.ndarray:
         pairs = fft.ifft(pairs, None, -1, norm, True)
         out[::2], out[1::2] = pairs.real, pairs.imag[: len(out) // 2]
 
-    map_threads(invert, _paired_strips(len(lines), width))
+    map_threads(invert, aligned_strips(len(lines), width, _STRIP_PIXELS))
     return pixels.reshape(*halves.shape[:-1], width)
 
 
@@ -76,11 +109,6 @@ def _pairs_rows(width: int) -> bool:
         while width % factor == 0:
             width //= factor
     return width > 1
-
-
-def _paired_strips(height: int, width: int) -> list[slice]:
-    """Multiples of 16 rows fill the FFT's vector lanes."""
-    return strips(height, 16 * math.ceil(_PAIRED_PIXELS / 16 / width))
 
 
 @bare_kernel
@@ -113,5 +141,5 @@ def _pair_rows(halves: np.ndarray, pairs: np.ndarray) -> None:
             pair[width // 2] = complex(first[-1].real, second[-1].real)
 
 
-def _workers(array: np.ndarray) -> int:
-    return thread_count() if array.size > _THREADED_SIZE else 1
+def _workers(size: int) -> int:
+    return thread_count() if size > _THREADED_SIZE else 1

@@ -8,7 +8,7 @@ from natscene.core.kernels import bare_kernel
 from natscene.core.rows import over_rows
 from natscene.core.summary import for_kernel
 from natscene.spectral.cache import geometry_cache
-from natscene.spectral.fourier import to_coefficients
+from natscene.spectral.fourier import made_coefficients
 
 RESOLUTION = 1e-13
 """A unitary transform's amplitudes below this share of its input are the rounding of float64."""
@@ -21,10 +21,14 @@ def periodic_transform(pixels: np.ndarray) -> np.ndarray:
     image's without the steps across opposite borders, so one transform is enough.
     """
     shape, flat = pixels.shape, for_kernel(pixels, np.float64).ravel()
-    laplacian = np.empty(shape)
-    parts = over_rows(_laplacian, shape, shape[1], flat, laplacian.ravel())
-    least = RESOLUTION * math.sqrt(pixels.size) * max(parts)[0]
-    waves = to_coefficients(laplacian)
+    parts: list[tuple[float, float]] = []
+
+    def laplacian(first: int, stop: int, out: np.ndarray) -> None:
+        parts.append(_laplacian(first, stop, shape[1], flat, out.ravel()))
+
+    waves = made_coefficients(laplacian, shape)
+    parts.sort()  # Threads finish in any order.
+    least = RESOLUTION * math.sqrt(pixels.size) * parts[-1][0]
     over_rows(_integrate, shape, waves, _curvatures(shape), least)
     waves[0, 0] = sum([total for _, total in parts])
     return waves
@@ -40,20 +44,22 @@ def _curvatures(shape: tuple[int, int]) -> np.ndarray:
 def _laplacian(
     first: int, stop: int, width: int, pixels: np.ndarray, out: np.ndarray
 ) -> tuple[float, float]:
-    """Fill in some rows, run through as one line. Returns their largest step and their sum."""
+    """Write some rows to ``out``, run through as one line. Gives their largest step and sum."""
     total, largest, last_row = 0.0, 0, pixels.size - width
     zero, one = np.int64(0), np.int64(1)  # Each literal would be compiled apart.
-    start, stop = first * width, stop * width
+    origin = start = first * width
+    stop *= width
     for at in range(np.uint64(start), np.uint64(stop)):
         total += pixels[at]
     for end in (min(width, stop), min(last_row, stop), stop):
         up, down = width if start else 0, width if start < last_row else 0
         for at in range(start + 1, end - 1):
-            out[np.uint64(at)], step = _bend(pixels, at, up, down, one, one)
+            out[np.uint64(at - origin)], step = _bend(pixels, at, up, down, one, one)
             largest = max(largest, step)
         for at in range(start, end, width):
-            out[at], step = _bend(pixels, at, up, down, zero, one)
-            out[at + width - 1], other = _bend(pixels, at + width - 1, up, down, one, zero)
+            last = at + width - 1
+            out[at - origin], step = _bend(pixels, at, up, down, zero, one)
+            out[last - origin], other = _bend(pixels, last, up, down, one, zero)
             largest = max(largest, step, other)
         start = max(start, end)
     return np.int64(largest).view(np.float64), total

@@ -12,7 +12,7 @@ from natscene.spectral.members import has_contrast
 from natscene.spectral.periodic import periodic_transform
 from natscene.spectral.phase import randomise_phases
 from natscene.synth.layers import Layers, split
-from natscene.synth.levels import check_levels, choose_levels, preferred_levels
+from natscene.synth.levels import check_levels, choose_levels, preferred_levels, rescale
 
 # The largest mean step across a border, over that of the steps beside it. Squared steps would let
 # one bright speck decide.
@@ -73,6 +73,8 @@ def scramble(
     levels = choose_levels(
         scrambled.reach(), mean=mean, rms_contrast=rms_contrast, preferred=preferred
     )
+    if pixels.ndim == 2:
+        return rescale(pixels, scrambled.luminance.summary, levels)
     return scrambled.at_levels(levels)
 
 
@@ -94,13 +96,14 @@ def _scramble_plane(
     image: Image, amount: float, periodic: bool, rng: np.random.Generator
 ) -> np.ndarray:
     if amount == 0 or image.summary.low == image.summary.high:
-        return np.array(image.pixels, np.float64)
+        return np.array(image.pixels, np.float64, order="C")
     pixels = restore_spectrum(image) if image.has_gaps else np.asarray(image.pixels, np.float64)
     transform, width = to_coefficients if periodic else periodic_transform, image.shape[1]
     # The smooth component is the image less the periodic one.
     smooth = 0 if periodic else 1 - amount
-    turned = randomise_phases(transform(pixels), width, rng, amount=amount, less=smooth)
-    scrambled = to_pixels(turned[0], width)
+    waves = transform(pixels)
+    randomise_phases(waves, width, rng, amount=amount, less=smooth, overwrite=True)
+    scrambled = to_pixels(waves, width)
     if smooth:
         scrambled += smooth * pixels
     if image.has_gaps:

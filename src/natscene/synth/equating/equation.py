@@ -160,8 +160,10 @@ class Equation:
         amplitudes: Any = None
         quantiles: Any = None
         for own_amplitudes, own_quantiles in self._each(self._measure, "Measuring"):
-            if own_amplitudes is not None:
-                amplitudes = own_amplitudes + (0 if amplitudes is None else amplitudes)
+            if amplitudes is None:
+                amplitudes = own_amplitudes
+            else:
+                amplitudes += own_amplitudes
             if own_quantiles is not None and quantiles is None:
                 quantiles = resample(own_quantiles, max(len(own_quantiles), 1024))
             elif own_quantiles is not None:

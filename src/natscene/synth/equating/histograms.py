@@ -10,10 +10,10 @@ _TIE_BITS = 5
 
 def sorted_values(field: np.ndarray, summary: Summary) -> np.ndarray:
     """The valid pixels in order, in SDs from their mean."""
-    values = np.sort(field, axis=None)[: summary.count]
-    values -= summary.mean
+    values = np.subtract(field, summary.mean).ravel()
+    values.sort()
     values /= summary.sd
-    return values
+    return values[: summary.count]
 
 
 def resample(quantiles: np.ndarray, count: int) -> np.ndarray:

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from natscene.core.errors import InputError
+from natscene.core.kernels import bare_kernel
 from natscene.core.summary import summarise
 from natscene.image import as_image
 from natscene.spectral.bands import choose_band
@@ -18,6 +19,7 @@ from natscene.synth.equating.amplitudes import FullSpectrum, RadialSpectrum
 from natscene.synth.equating.histograms import impose_histogram
 
 SpectrumKind = type[FullSpectrum] | type[RadialSpectrum]
+Gaps = np.ndarray | None
 _AIM = 0.005
 _LARGEST_MISS = 0.0125  # Two images then agree within 0.03, with room for rounding.
 _ROUNDS = 4
@@ -41,8 +43,9 @@ class Reshaper:
         """
         if self.kind is None:
             return self._with_histogram(field)
+        gaps = _gaps_of(field)
         for _ in range(1 if self.quantiles is None else _ROUNDS):
-            field = self._settle(coefficients_of(field), field)
+            field = self._settle(coefficients_of(field), field.shape, gaps)
         return field
 
     def tune(self, field: np.ndarray, measured: float, alpha: float) -> np.ndarray:
@@ -53,10 +56,11 @@ class Reshaper:
         restoring the amplitudes, moves α and little else. Where the surround is missing or that
         does not suffice, the whole spectrum is tilted.
         """
-        of_the_centre = 0 if np.isnan(field).any() else _TILTS_OF_THE_CENTRE
+        gaps = _gaps_of(field)
+        of_the_centre = _TILTS_OF_THE_CENTRE if gaps is None else 0
         for centre_only in [True] * of_the_centre + [False] * _TILTS_OF_THE_WHOLE:
             if abs(measured - alpha) > _AIM:
-                field, measured = self._search(field, measured, alpha, centre_only)
+                field, measured = self._search(field, gaps, measured, alpha, centre_only)
         if not abs(measured - alpha) <= _LARGEST_MISS:
             raise InputError(
                 f"an image could not be given the set's α of {alpha:.3f}, only {measured:.3f}; "
@@ -65,11 +69,11 @@ class Reshaper:
         return field
 
     def _search(
-        self, field: np.ndarray, measured: float, alpha: float, centre_only: bool
+        self, field: np.ndarray, gaps: Gaps, measured: float, alpha: float, centre_only: bool
     ) -> tuple[np.ndarray, float]:
         """The best of a few secant steps along one tilt."""
         start, log_frequency = coefficients_of(field), _log_frequency(field.shape)
-        direction = _centred(start * log_frequency, field.shape) if centre_only else None
+        direction = _centred(start, log_frequency, field.shape) if centre_only else None
         best, tilt, rate = (field, measured), 0.0, 0.47 if centre_only else 2.0
         for _ in range(_TRIALS):
             step = float(np.clip(tilt + (measured - alpha) / rate, -2, 2)) - tilt
@@ -77,9 +81,10 @@ class Reshaper:
                 break
             tilt += step
             if direction is None:
-                trial = self._settle(start * np.exp(tilt * log_frequency), field, impose=False)
+                tilted = start * np.exp(tilt * log_frequency)
             else:
-                trial = self._settle(start + tilt * direction, field)
+                tilted = start + tilt * direction
+            trial = self._settle(tilted, field.shape, gaps, impose=centre_only)
             previous, measured = measured, spectrum(trial).alpha
             rate = float(np.clip((previous - measured) / step, rate / 4, rate * 4))
             if abs(measured - alpha) < abs(best[1] - alpha):
@@ -87,14 +92,15 @@ class Reshaper:
         return best
 
     def _settle(
-        self, coefficients: np.ndarray, like: np.ndarray, *, impose: bool = True
+        self, coefficients: np.ndarray, shape: tuple[int, int], gaps: Gaps, *, impose: bool = True
     ) -> np.ndarray:
         assert self.kind is not None
         assert self.amplitudes is not None
         if impose:
-            self.kind.impose(coefficients, like.shape, self.amplitudes)
-        field = to_pixels(coefficients, like.shape[1])
-        np.copyto(field, like, where=np.isnan(like))
+            self.kind.impose(coefficients, shape, self.amplitudes)
+        field = to_pixels(coefficients, shape[1])
+        if gaps is not None:
+            np.copyto(field, np.nan, where=gaps)
         return self._with_histogram(field)
 
     def _with_histogram(self, field: np.ndarray) -> np.ndarray:
@@ -103,18 +109,33 @@ class Reshaper:
         return field
 
 
+def _gaps_of(field: np.ndarray) -> Gaps:
+    missing = np.isnan(field)
+    return missing if missing.any() else None
+
+
 def coefficients_of(field: np.ndarray) -> np.ndarray:
     """``rfft2`` without the mean, at unit SD. Gaps are filled smoothly, so edges add nothing."""
     image = as_image(field)
     if image.has_gaps:
         field = fill_gaps(image)
     coefficients = to_coefficients(field)
-    coefficients *= 1 / image.summary.sd
-    if np.count_nonzero(coefficients) < coefficients.size - 1:
+    if _scale_and_count_zeros(coefficients.view(float).ravel(), 1 / image.summary.sd) > 1:
         # A coefficient of 0 has no phase to keep, so a trace of fixed noise lends it one.
         coefficients += to_coefficients(np.random.default_rng(0).normal(0, 1e-12, field.shape))
     coefficients[0, 0] = 0
     return coefficients
+
+
+@bare_kernel
+def _scale_and_count_zeros(parts: np.ndarray, gain: float) -> int:
+    """Of complex numbers, given as their real and imaginary ``parts`` in turn."""
+    zeros = 0
+    for at in range(parts.size // 2):
+        real, imag = parts[2 * at] * gain, parts[2 * at + 1] * gain
+        parts[2 * at], parts[2 * at + 1] = real, imag
+        zeros += (real == 0) & (imag == 0)
+    return zeros
 
 
 @lru_cache(maxsize=2)
@@ -127,9 +148,10 @@ def _log_frequency(shape: tuple[int, int]) -> np.ndarray:
     return np.ascontiguousarray(np.where(frequency >= low, logarithm, 0), np.float32)
 
 
-def _centred(coefficients: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    """The coefficients of the image times a Hann window less its mean."""
-    pixels = to_pixels(coefficients.astype(np.complex64), shape[1])
+def _centred(coefficients: np.ndarray, gains: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """The coefficients of the filtered image times a Hann window less its mean."""
+    filtered = np.multiply(coefficients, gains, out=np.empty(gains.shape, np.complex64))
+    pixels = to_pixels(filtered, shape[1])
     rows, columns = (taper("hann", side).astype(np.float32) for side in shape)
     pixels *= np.outer(rows, columns) - 0.25
     return to_coefficients(pixels)
