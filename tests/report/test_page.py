@@ -59,14 +59,14 @@ def test_a_thumbnail_that_is_none_or_too_large_is_refused(side):
     if side:
         Image.new("L", (side, side)).save(file, "JPEG")
     with pytest.raises(ns.InputError, match="thumbnail of the study is damaged"):
-        sheets([file.getvalue() or b"no picture"], 1)
+        sheets([file.getvalue() or b"no picture"], 20_000)
 
 
 def test_sheets_keep_each_thumbnail_in_its_cell_and_within_the_budget():
     files, rng = [io.BytesIO() for _ in range(64)], np.random.default_rng(0)
     for index, file in enumerate(files):
         Image.fromarray((3 * index + rng.integers(0, 60, (96, 96))).astype("u1")).save(file, "JPEG")
-    (uri,) = sheets([file.getvalue() for file in files], 20_000)
+    (uri,) = sheets([file.getvalue() for file in files], 20_000)["sheets"]
     sheet = np.asarray(Image.open(io.BytesIO(base64.b64decode(uri.split(",")[1]))))
     means = sheet.reshape(8, len(sheet) // 8, 8, -1).mean((1, 3)).ravel()
     np.testing.assert_allclose(means, 3 * np.arange(64) + 29.5, atol=2)

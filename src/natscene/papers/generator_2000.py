@@ -100,7 +100,7 @@ def _plot_catalogue(images: np.ndarray, ax: Axes) -> None:
     tiles = np.pad(greys, [(0, 0), (0, 0), (6, 6), (6, 6)], constant_values=255)
     rows, columns = images.shape[:2]
     extent = (-0.5, columns - 0.5, rows - 0.5, -0.5)
-    ax.imshow(np.hstack(np.hstack(tiles)), "gray", extent=extent, interpolation="none")
+    ax.imshow(np.block([list(row) for row in tiles]), "gray", extent=extent, interpolation="none")
     ax.set_xticks(range(columns), [f"D∞ = {d_inf:g}" for d_inf in _CATALOGUE_D_INFS])
     ax.set_yticks(range(rows), [f"β = {beta:g}" for beta in _CATALOGUE_BETAS])
     ax.tick_params(length=0, labeltop=True, labelbottom=False)

@@ -24,7 +24,8 @@ _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 def gridded_figure(inches: tuple[float, float]) -> Figure:
     """A figure whose subplots fill their cells until `fit_panels` makes room for the labels."""
-    figure = Figure(inches, _POINTS_PER_INCH, layout="none")
+    figure = Figure(inches, _POINTS_PER_INCH)
+    figure.set_layout_engine("none")
     figure.subplots_adjust(0, 0, 1, 1, 0, 0)
     return figure
 
@@ -36,7 +37,8 @@ def fit_panels(figure: Figure) -> None:
         _, bottom, _, top = np.max(list(margins.values()), axis=0)
         for ax, (left, _, right, _) in margins.items():
             cell = ax.get_position(original=True).transformed(figure.transFigure)
-            size = np.maximum(cell.size - (left + right, bottom + top), _LEAST_SHARE * cell.size)
+            room = np.array(cell.size)
+            size = np.maximum(room - (left + right, bottom + top), _LEAST_SHARE * room)
             box = Bbox.from_bounds(cell.x0 + left, cell.y0 + bottom, *size)
             ax.set_position(box.transformed(figure.transFigure.inverted()))
 
@@ -51,7 +53,7 @@ def _margins(ax: Axes) -> np.ndarray:
         _ruler(), bbox_extra_artists=[*ax.child_axes, *outside], for_layout_only=True
     )
     assert whole is not None
-    return np.abs(whole.extents - ax.bbox.extents) + _PAD_POINTS
+    return np.abs(np.subtract(whole.extents, ax.bbox.extents)) + _PAD_POINTS
 
 
 def _settle_ticks(axis: Axis, *, bins: int) -> None:

@@ -10,7 +10,7 @@ from natscene.core.text import printable
 from natscene.multiscale.exponents import fit_exponents, mean_of_directions
 from natscene.multiscale.log_poisson import rho_model
 from natscene.report.glossary import COLUMN_LABELS
-from natscene.report.thumbnails import ACROSS, sheets
+from natscene.report.thumbnails import sheets
 from natscene.study.result import Study, stacked_details, thumbnails_of
 from natscene.study.store.records import COLUMNS, MOMENT_DETAILS
 
@@ -36,7 +36,7 @@ def table_data(study: Study) -> dict[str, Any]:
         "shown": [printable(name) for name in (*_SHOWN, *extra, *_SHOWN_LAST) if name in filled],
         "labels": COLUMN_LABELS,
         **_curves(study),
-        "thumbnails": {"sheets": sheets(thumbnails_of(study), len(table)), "across": ACROSS},
+        "thumbnails": sheets(thumbnails_of(study), len(table)),
     }
 
 
@@ -80,9 +80,8 @@ def _spectra(stack: Any, log_bands: np.ndarray, points: int) -> np.ndarray:
     ends = np.column_stack(
         [x.min(1, initial=999, where=usable), x.max(1, initial=-999, where=usable)]
     )
-    places = np.hstack(
-        [np.linspace(*log_bands.T, _LEVEL_POINTS, axis=1), np.linspace(*ends.T, points, axis=1)]
-    )
+    spans = (log_bands, _LEVEL_POINTS), (ends, points)
+    places = np.hstack([np.linspace(span[:, 0], span[:, 1], n, axis=1) for span, n in spans])
     values = np.full(places.shape, np.nan)
     for row in np.flatnonzero(usable.any(1)):
         values[row] = np.interp(places[row], x[row][usable[row]], y[row][usable[row]])

@@ -15,21 +15,25 @@ from natscene.report.drawing import data_uri
 from natscene.study.shrinking import area_means
 from natscene.study.thumbnails import SIDE
 
-ACROSS = 8
-_CELLS = ACROSS**2
-_SHEETS_AT_ONCE = 32
+_ACROSS = 8
+_CELLS = _ACROSS**2
+_HELD = 64 * _CELLS
 _BUDGET_BYTES = 8_000_000
 _BYTES_PER_PIXEL = 0.25
 _QUALITIES = (85, 70, 55, 40, 25, 10)
 
 
-def sheets(thumbnails: Iterable[bytes | None], count: int) -> list[str]:
-    """The URIs of JPEGs of ``ACROSS`` by ``ACROSS`` square cells, for so many rows in order."""
+def sheets(thumbnails: Iterable[bytes | None], count: int) -> dict[str, Any]:
+    """JPEGs of ``across`` by ``across`` square cells, for so many rows in order."""
     thumbnails, uris = iter(thumbnails), []
-    while held := list(islice(thumbnails, _SHEETS_AT_ONCE * _CELLS)):
+    held = list(islice(thumbnails, _HELD))
+    if len(held) == count and sum(map(len, filter(None, held))) <= _BUDGET_BYTES:
+        return {"across": 1, "sheets": [jpeg and data_uri(jpeg, "image/jpeg") for jpeg in held]}
+    while held:
         cells = [held[strip] for strip in strips(len(held), _CELLS)]
         uris += map_threads(partial(_sheet, _BUDGET_BYTES / count), cells)
-    return uris
+        held = list(islice(thumbnails, _HELD))
+    return {"across": _ACROSS, "sheets": uris}
 
 
 def _sheet(bytes_each: float, thumbnails: list[bytes | None]) -> str:
@@ -37,7 +41,7 @@ def _sheet(bytes_each: float, thumbnails: list[bytes | None]) -> str:
     # JPEG's blocks stay inside one cell.
     side = max(16, int(math.sqrt(bytes_each / _BYTES_PER_PIXEL)) // 8 * 8)
     if side < SIDE:
-        sheet = area_means(sheet, (ACROSS * side, ACROSS * side)).astype(np.uint8)
+        sheet = area_means(sheet, (_ACROSS * side, _ACROSS * side)).astype(np.uint8)
     for quality in _QUALITIES:
         jpeg = bytes(imagecodecs.jpeg8_encode(sheet, level=quality))
         if len(jpeg) <= _CELLS * bytes_each:
@@ -46,15 +50,15 @@ def _sheet(bytes_each: float, thumbnails: list[bytes | None]) -> str:
 
 
 def _mosaic(thumbnails: list[bytes | None]) -> np.ndarray:
-    sheet = np.full((ACROSS * SIDE, ACROSS * SIDE), 255, np.uint8)
+    sheet = np.full((_ACROSS * SIDE, _ACROSS * SIDE), 255, np.uint8)
     room: Any = bytearray(SIDE**2)  # It refuses any picture that is larger than a thumbnail.
     for cell, jpeg in enumerate(thumbnails):
         if jpeg is not None:
             try:
                 greys = imagecodecs.jpeg8_decode(jpeg, outcolorspace="GRAY", out=room)
                 height, width = greys.shape
-                left = cell % ACROSS * SIDE + (SIDE - width) // 2
-                top = cell // ACROSS * SIDE + (SIDE - height) // 2
+                left = cell % _ACROSS * SIDE + (SIDE - width) // 2
+                top = cell // _ACROSS * SIDE + (SIDE - height) // 2
                 sheet[top : top + height, left : left + width] = greys
             except (RuntimeError, ValueError) as error:
                 raise InputError(f"a thumbnail of the study is damaged: {error}") from error

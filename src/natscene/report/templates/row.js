@@ -83,9 +83,10 @@ function scalingChart(row) {
 }
 
 function thumbnail(row) {
-  if (cell("height", row) === null) return [];
   const { sheets, across } = data.thumbnails, place = row % across ** 2;
-  const picture = element("img", { src: sheets[Math.floor(row / across ** 2)], alt: "Thumbnail" });
+  const src = sheets[Math.floor(row / across ** 2)];
+  if (!src || cell("height", row) === null) return [];
+  const picture = element("img", { src, alt: "Thumbnail" });
   picture.style.width = `${100 * across}%`;
   picture.style.margin = `${-100 * Math.floor(place / across)}% 0 0 ${-100 * (place % across)}%`;
   return [element("div", { className: "thumbnail" }, picture)];
