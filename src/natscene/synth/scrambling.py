@@ -11,7 +11,7 @@ from natscene.spectral.gaps import restore_spectrum
 from natscene.spectral.members import has_contrast
 from natscene.spectral.periodic import periodic_transform
 from natscene.spectral.phase import randomise_phases
-from natscene.synth.layers import Layers, split
+from natscene.synth.layers import Layers, luminance_with_gaps, split
 from natscene.synth.levels import check_levels, choose_levels, preferred_levels, rescale
 
 # The largest mean step across a border, over that of the steps beside it. Squared steps would let
@@ -73,9 +73,10 @@ def scramble(
     levels = choose_levels(
         scrambled.reach(), mean=mean, rms_contrast=rms_contrast, preferred=preferred
     )
-    if pixels.ndim == 2:
-        return rescale(pixels, scrambled.luminance.summary, levels)
-    return scrambled.at_levels(levels)
+    if layers.rgb is not None:
+        return scrambled.at_levels(levels)
+    grey = rescale(luminance_with_gaps(pixels), scrambled.luminance.summary, levels)
+    return scrambled.joined(grey[..., None], background=levels.mean)
 
 
 def _scramble_layers(
