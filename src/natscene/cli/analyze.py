@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from natscene.study.result import Study
 
 REPORT_NAME = "report.html"
+REPORT_MODULE = "natscene.report.page"
 _FAILURES_SHOWN = 10
 
 Paths = Annotated[
@@ -63,7 +64,7 @@ def analyze(
     arguments = dict(locals())
     given = options.given(**arguments | dict.fromkeys(["paths", "group", "report", "scheduler"]))
     sources = _sources(paths, group)
-    start_workers(scheduler)
+    start_workers(*[REPORT_MODULE] * report, scheduler=scheduler)
     from natscene.study import analysis
     from natscene.study.outputs import check_writable
     from natscene.study.running.cluster import connect
@@ -87,12 +88,15 @@ def analyze(
     terminal.finish(done=study.images - study.failed, failed=study.failed)
 
 
-def start_workers(scheduler: str | None = None) -> None:
-    """Call this before the library is imported, so that a worker's imports overlap ours."""
+def start_workers(*later: str, scheduler: str | None = None) -> None:
+    """Call this before the library is imported, so that a worker's imports overlap ours.
+
+    The modules needed ``later`` are imported while the workers run.
+    """
     if scheduler is None:
         from natscene.study.running.workers import start_early
 
-        start_early()
+        start_early(*later)
 
 
 def _sources(paths: list[str] | None, groups: list[str] | None) -> list[str] | dict[str, list[str]]:

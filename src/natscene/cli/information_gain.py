@@ -55,7 +55,7 @@ def information_gain(
     """How many bits each model of the power spectrum explains in a set of images."""
     arguments = dict(locals())
     given = options.given(**arguments | dict.fromkeys(["paths", "out", "scheduler"]))
-    start_workers(scheduler)
+    start_workers("pandas", "natscene.report.drawing", scheduler=scheduler)
     from natscene.io.options import ReadOptions
     from natscene.study import set_spectra
     from natscene.study.outputs import check_writable, make_folder

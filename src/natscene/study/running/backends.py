@@ -10,8 +10,9 @@ from typing import Any
 
 from natscene.core.errors import InputError
 from natscene.core.threads import thread_count
+from natscene.study.running.processes import WorkerCrashed
 from natscene.study.running.tasks import Done, Job, Part, run_parts
-from natscene.study.running.workers import WorkerCrashed, Workers, has_idle_workers
+from natscene.study.running.workers import Workers, has_idle_workers
 from natscene.study.sources.arrays import PIXEL_BYTES
 from natscene.study.sources.search import File
 

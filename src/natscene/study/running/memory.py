@@ -18,8 +18,7 @@ class MemoryBudget:
 
     def __init__(self, workers: int) -> None:
         free = free_memory()
-        processes = max(1, min(workers, free // (3 * _PROCESS_BYTES)))
-        self.processes = threading.Semaphore(processes)
+        self.processes = processes = max(1, min(workers, free // (3 * _PROCESS_BYTES)))
         self._pixels = free // (3 * _BYTES_PER_PIXEL)
         self.share = max(1, self._pixels // processes)
         """The pixels that a worker may decode without asking."""

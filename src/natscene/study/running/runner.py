@@ -13,6 +13,7 @@ from typing import Any
 from natscene.core.errors import InputError
 from natscene.study.running.backends import Backend, open_backend
 from natscene.study.running.tasks import Answer, Done, Job, Part
+from natscene.study.running.workers import import_deferred
 
 CRASHED = "the decoder crashed on this file, or the system ended it for lack of memory"
 
@@ -90,6 +91,7 @@ class Runner:
                         under_way.append((chunk, self._backend.submit(job, chunk)))
                 if not under_way:
                     return
+                import_deferred()
                 yield from self._collect(job, *under_way.popleft(), pace)
         finally:
             for _, future in under_way:

@@ -1,7 +1,7 @@
 """A worker process: it runs the calls that come down its standard input, and dies with its parent.
 
 Messages are pickled pairs of a kind and a value. The parent answers `COMPILING` and `RESERVE`
-when the worker may go on.
+when the worker may go on, and sends no call before `STARTED`.
 """
 
 import gc
@@ -13,11 +13,12 @@ import signal
 import sys
 import tempfile
 import threading
+from contextlib import suppress
 from typing import IO, Any, NoReturn
 
 import cloudpickle
 
-RETURNED, RAISED, COMPILING, RESERVE = range(4)
+STARTED, RETURNED, RAISED, COMPILING, RESERVE = range(5)
 IDLE_SECONDS = 30
 
 _inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
@@ -48,6 +49,15 @@ def ask(kind: int, value: object = None) -> None:
         _inbox.get()
 
 
+def warm_up() -> None:
+    """Load what any measurement needs, but no kernel."""
+    with suppress(Exception):  # The call that needs it will say what is wrong.
+        import scipy.fft  # noqa: F401
+        from numba.core.registry import cpu_target
+
+        cpu_target.target_context.refresh()
+
+
 def serve() -> NoReturn:  # pragma: no cover (runs in the worker)
     """Run calls until the parent goes or falls silent. Its argument is a temporary folder."""
     global _outbox
@@ -58,7 +68,9 @@ def serve() -> NoReturn:  # pragma: no cover (runs in the worker)
     threading.Thread(target=_listen, args=[scratch], daemon=True).start()
     gc.disable()  # The first call imports and loads, which makes many objects and no garbage.
     _ask_before_compiling()
+    warm_up()
     try:
+        send(_outbox, (STARTED, None))
         send(_outbox, _outcome(_inbox.get(timeout=IDLE_SECONDS)))
         gc.freeze()
         gc.enable()

@@ -1,72 +1,18 @@
-"""Local worker processes.
+"""One job's calls, each handed to the first worker process that is free."""
 
-They are plain child processes on pipes, because `multiprocessing` offers neither of two things: a
-crash that costs only the call that caused it, and a start that never runs the user's script again.
-Idle workers are kept for a short while, so that a second job starts at once.
-"""
-
-import atexit
-import os
-import pickle
-import shutil
-import subprocess
-import sys
-import tempfile
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import cached_property
+from importlib import import_module
 from typing import Any
 
 from natscene.study.running import worker
 from natscene.study.running.memory import MemoryBudget
+from natscene.study.running.processes import Process, WorkerCrashed, idle
 
-_START = f"import sys; sys.path[:] = sys.argv[2:]; import {worker.__name__} as w; w.serve()"
-_ENVIRONMENT = {
-    "OPENBLAS_NUM_THREADS": "1",
-    "OMP_NUM_THREADS": "1",
-    # glibc would hand each large array back to the system, and the next image would pay a page
-    # fault for every 4 kB of it.
-    "MALLOC_MMAP_THRESHOLD_": str(1 << 27),
-    "MALLOC_TRIM_THRESHOLD_": str(1 << 29),
-}
-
-
-class WorkerCrashed(Exception):
-    """The process died during a call."""
-
-
-class _Process:
-    def __init__(self) -> None:
-        self.setting = _setting()
-        self.scratch = tempfile.mkdtemp(prefix="natscene-")
-        self.child = subprocess.Popen(
-            [sys.executable, "-c", _START, self.scratch, *map(os.path.abspath, sys.path)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | _ENVIRONMENT,
-            process_group=0,  # Ctrl-C is for the parent.
-        )
-
-    def exchange(self, message: object) -> tuple[int, Any]:
-        assert self.child.stdin and self.child.stdout  # noqa: PT018
-        try:
-            worker.send(self.child.stdin, message)
-            return pickle.loads(worker.receive(self.child.stdout))
-        except (EOFError, OSError) as error:
-            raise WorkerCrashed from error
-
-    def is_usable(self) -> bool:
-        return self.child.poll() is None and self.setting == _setting()
-
-    def end(self) -> None:
-        with suppress(BrokenPipeError), self.child:
-            self.child.kill()
-        shutil.rmtree(self.scratch, ignore_errors=True)
-
-
-_idle: list[_Process] = []
+_deferred: list[str] = []
 
 
 class Workers:
@@ -75,10 +21,11 @@ class Workers:
     def __init__(self, count: int) -> None:
         self.count = count
         self._threads = ThreadPoolExecutor(count, thread_name_prefix="natscene-worker")
-        self._busy: set[_Process] = set()
+        self._idle = idle()
+        self._busy: set[Process] = set()
+        self._waiting = 0
         self._closed = False
-        self._lock = threading.Lock()
-        self._compiler: _Process | None = None
+        self._compiler: Process | None = None
         self._compiled = threading.Event()
 
     @cached_property
@@ -87,13 +34,7 @@ class Workers:
 
     def submit(self, call: Callable[[], Any]) -> Future[Any]:
         """Run ``call`` in a worker process."""
-        slots = self.memory.processes
-
-        def in_turn() -> Any:
-            with slots:
-                return self._in_process(call)
-
-        return self._threads.submit(in_turn)
+        return self._threads.submit(self._in_process, call, self.memory.processes)
 
     def submit_to_thread(self, call: Callable[[], Any], pixels: int) -> Future[Any]:
         """Run ``call`` in this process, once there is memory for so many pixels."""
@@ -101,35 +42,52 @@ class Workers:
 
     def close(self) -> None:
         """Drop what is waiting and stop what is running."""
-        with self._lock:
+        with self._idle.changed:
             self._closed = True
             for process in self._busy:
                 process.child.kill()
+            self._idle.changed.notify_all()
         self._threads.shutdown(cancel_futures=True)
 
-    def _in_process(self, call: Callable[[], Any]) -> Any:
-        with self._lock:
-            if self._closed:
-                raise WorkerCrashed
-            process = _take_process()
-            self._busy.add(process)
+    def _in_process(self, call: Callable[[], Any], most: int) -> Any:
+        process, kind = self._borrow(most), None
         try:
             kind, value = self._converse(process, call)
-        except BaseException:
-            process.end()
-            raise
         finally:
-            with self._lock:
-                self._busy.remove(process)
-        if self._closed:
-            process.end()
-        else:
-            _idle.append(process)
+            self._give_back(process, is_sound=kind is not None)
         if kind == worker.RAISED:
             raise value
         return value
 
-    def _converse(self, process: _Process, call: Callable[[], Any]) -> tuple[int, Any]:
+    def _borrow(self, most: int) -> Process:
+        """No call is tied to a process that is starting, since another may be free sooner."""
+        with self._idle.changed:
+            self._waiting += 1
+            while not self._closed:
+                # While this process has imports of its own to do, it needs a core.
+                room = max(1, most - bool(_deferred)) - len(self._busy)
+                if (ready := self._idle.ready()) and len(self._busy) < most:
+                    self._waiting -= 1
+                    self._idle.processes.remove(ready[-1])
+                    self._busy.add(ready[-1])
+                    self._idle.changed.notify_all()
+                    return ready[-1]
+                if len(self._idle.processes) < min(self._waiting, room):
+                    self._idle.start_one()
+                else:
+                    self._idle.changed.wait()
+            raise WorkerCrashed
+
+    def _give_back(self, process: Process, *, is_sound: bool) -> None:
+        with self._idle.changed:
+            self._busy.remove(process)
+            if is_sound and not self._closed:
+                self._idle.processes.append(process)
+            else:
+                process.end()
+            self._idle.changed.notify_all()
+
+    def _converse(self, process: Process, call: Callable[[], Any]) -> tuple[int, Any]:
         with ExitStack() as held:
             kind, value = process.exchange(call)
             while kind in (worker.COMPILING, worker.RESERVE):
@@ -144,9 +102,9 @@ class Workers:
                 process.end()
             return kind, value
 
-    def _await_compiler(self, process: _Process, held: ExitStack) -> None:
+    def _await_compiler(self, process: Process, held: ExitStack) -> None:
         """The first to compile goes on alone; the others then find most kernels in the cache."""
-        with self._lock:
+        with self._idle.changed:
             self._compiler = self._compiler or process
         if self._compiler is process:
             held.callback(self._compiled.set)
@@ -154,35 +112,28 @@ class Workers:
             self._compiled.wait()
 
 
-def start_early() -> None:
-    """Let one worker do its imports while this process does its own."""
-    _idle.append(_take_process())
+def start_early(*later: str) -> None:
+    """Let one worker do its imports while this process does its own.
+
+    The modules needed ``later`` are imported here while the workers run their first calls.
+    """
+    _deferred[:] = later
+    with idle().changed:
+        if not idle().processes:
+            idle().start_one()
+
+
+def import_deferred() -> None:
+    """Call this before waiting for a worker."""
+    if _deferred:
+        for name in _deferred:
+            import_module(name)
+        worker.warm_up()
+        with idle().changed:
+            _deferred.clear()
+            idle().changed.notify_all()
 
 
 def has_idle_workers() -> bool:
-    return any(process.is_usable() for process in _idle[-1:])
-
-
-def _take_process() -> _Process:
-    with suppress(IndexError):
-        while process := _idle.pop():
-            if process.is_usable():
-                return process
-            process.end()
-    return _Process()
-
-
-def _setting() -> tuple[object, ...]:
-    """What decides which code a worker runs."""
-    variables = [(k, os.environ[k]) for k in os.environ if k.startswith(("PYTHON", "NUMBA"))]
-    return *sys.path, *variables
-
-
-@atexit.register
-def end_idle_workers() -> None:
-    while _idle:
-        _idle.pop().end()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_idle.clear)
+    with idle().changed:
+        return bool(idle().ready())
