@@ -64,19 +64,19 @@ def main() -> None:
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # The caller closed it, as with 2>&-.
             setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
-    codes: list[int] = []
-    atexit.register(_leave, codes)  # The first to be registered is the last to run.
+    code = None
+    atexit.register(lambda: _leave(code))  # The first to be registered is the last to run.
     try:
         run(sys.argv[1:])
     except SystemExit as stop:
-        codes += [stop.code] if isinstance(stop.code, int) else []
+        code = stop.code
         raise
 
 
-def _leave(codes: list[int]) -> None:
+def _leave(code: object) -> None:
     """End without freeing Numba's objects one by one, which is a third of a short command."""
     with suppress(OSError):  # The interpreter reports output that could not be written.
-        for code in codes:
+        if isinstance(code, int):
             sys.stdout.flush()
             sys.stderr.flush()
             os._exit(code)
