@@ -46,8 +46,10 @@ class Result:
 
 def plain(value: Any, *, nan: float | None = math.nan) -> Any:
     """``value`` as lists, dicts, numbers and text. For strict JSON, pass ``nan=None``."""
-    if value is None or isinstance(value, int):
+    if value is None or isinstance(value, int) or type(value) is str:
         return value
+    if type(value) is float:
+        return value if nan is not None or math.isfinite(value) else None
     if isinstance(value, Result):
         return plain(value.to_dict(), nan=nan)
     if is_dataclass(value):
@@ -62,8 +64,6 @@ def plain(value: Any, *, nan: float | None = math.nan) -> Any:
         return sorted(value)
     if isinstance(value, list | tuple | range):
         return [plain(item, nan=nan) for item in value]
-    if nan is None and isinstance(value, float) and not math.isfinite(value):
-        return None
     return value
 
 

@@ -40,8 +40,8 @@ class Rounding:
         if not levels.size or not sd > 0:
             return 0.0
         if len(levels) > 1:
-            met = np.sort(sample(pixels, _DECODED_PIXELS), axis=None)
-            steps = np.interp(met[: len(met) - np.isnan(met).sum()], levels, steps)
+            met = _sorted(sample(pixels, _DECODED_PIXELS))
+            steps = np.interp(met[: met.searchsorted(met.dtype.type(np.nan))], levels, steps)
         steps = steps / sd
         return min(float(steps.dot(steps)) / max(len(steps), 1) / 12 / self.averaged, 1)
 
@@ -51,17 +51,18 @@ class Rounding:
         band_steps = _steps(self.stored[..., decoding.weights.index(max(decoding.weights))])[1]
         step = band_steps[len(band_steps) // 2] if band_steps.size else 0
         colours = sample(self.stored, _DECODED_PIXELS)[..., :count].reshape(-1, count)
+        trials = colours[None].repeat(count + 1, axis=0)
         stepped = colours + np.where(colours >= step, -step, step)
-        trials = np.repeat(colours[None], count + 1, axis=0)
         for band in range(count):
             trials[band + 1, :, band] = stepped[:, band]
         light = decoding.plane(trials)[0].astype(float)
         with np.errstate(invalid="ignore", over="ignore"):
             changes = np.abs(light[1:] - light[0])
             # The three errors of a grey picture kept as colour are one and the same.
-            is_grey = not (colours[:, :1] > colours).any() and not (colours[:, :1] < colours).any()
+            first = colours[:, :1]
+            is_grey = count == 1 or not ((first > colours) | (first < colours)).any()
             steps = changes.sum(axis=0) if is_grey else np.sqrt(np.square(changes).sum(axis=0))
-        order = np.argsort(light[0])
+        order = light[0].argsort()
         order = order[np.isfinite(steps[order])]
         return light[0, order], steps[order]
 

@@ -67,7 +67,7 @@ def weigh_srgb(
     clipped: np.ndarray,
 ) -> bool:
     """Sum the light of sRGB signals, floats with white at 1. True if all were seen in range."""
-    real, seen = values.dtype.type, 0
+    real, seen = values.dtype.type, np.int64(0)
     lowest, highest = real(LOWEST_SIGNAL), real(HIGHEST_SIGNAL)
     signals = np.empty(_BLOCK, real)  # Gathered here, so that the arithmetic vectorises.
     for start in range(0, out.size, _BLOCK):

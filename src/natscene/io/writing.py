@@ -123,12 +123,13 @@ def _png(values: np.ndarray, display: Encoding, bits: int) -> bytes:
         display, tags = power_law(_PNG_UNIT / inverse), {b"gAMA": inverse.to_bytes(4)}
     # Photographs and noise do not repeat, so a search for more than runs would gain nothing.
     packing = {"level": 1, "strategy": PNG.STRATEGY.RLE, "filter": PNG.FILTER.UP}
-    untagged, file = memoryview(png_encode(_codes(values, display, bits), **packing)), io.BytesIO()
-    file.write(untagged[:_PNG_HEADER])
+    untagged, chunks = (
+        memoryview(png_encode(_codes(values, display, bits), **packing)),
+        io.BytesIO(),
+    )
     for kind, body in tags.items():
-        putchunk(file, kind, body)
-    file.write(untagged[_PNG_HEADER:])
-    return file.getvalue()
+        putchunk(chunks, kind, body)
+    return b"".join((untagged[:_PNG_HEADER], chunks.getvalue(), untagged[_PNG_HEADER:]))
 
 
 def _codes(values: np.ndarray, display: Encoding, bits: int) -> np.ndarray:

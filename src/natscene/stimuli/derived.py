@@ -24,8 +24,9 @@ from natscene.stimuli.drawing import (
 )
 from natscene.stimuli.folder import Folder, Job, open_folder
 from natscene.stimuli.inputs import Inputs
+from natscene.stimuli.labels import Label
 from natscene.stimuli.manifest import Manifest
-from natscene.stimuli.saving import Label, MislabelledError, Saving
+from natscene.stimuli.saving import Saving, Stimulus
 from natscene.stimuli.settings import complete_settings
 from natscene.study.outputs import AnyPath
 from natscene.study.prepare import Size
@@ -108,27 +109,29 @@ class _Batch:
     ) -> None:
         self.generator, self.folder, self.inputs = generator, folder, inputs
         self.options, self.mean, self.rms_contrast = options, mean, rms_contrast
-        self.first_draws = folder.spool("pilots")
+        self.first_draws = folder.shelf("pilots")
+        self.causes: dict[tuple[int, int], str] = {}
+        """Of failures, by input and number."""
 
     def write(self, seed: int, count: int) -> Manifest:
         drawn = self.folder.each(partial(self._pilot, seed), range(len(self.inputs)), "Drawing")
-        pilots = self._successes(range(len(self.inputs)), drawn)
+        pilots = [pilot for pilot in drawn if pilot]
+        self._report_failures()
         self.folder.require(pilots)
         mean, contrast = self._shared_levels(pilots)
-        orders = [(pilot, number) for pilot in pilots for number in range(count)]
 
-        def stage(order: tuple[_Pilot, int]) -> dict[str, Any] | InputError:
-            return self._stage(*order, Levels(mean, contrast or order[0].contrast))
+        def make(order: tuple[_Pilot, int]) -> Stimulus | None:
+            return self._stimulus(*order, Levels(mean, contrast or order[0].contrast))
 
-        staged = self.folder.each(stage, orders)
-        files = self._successes([pilot.index for pilot, _ in orders], staged)
-        return self.folder.publish(files, mean=mean, rms_contrast=contrast)
+        self.folder.stage(make, [(pilot, number) for pilot in pilots for number in range(count)])
+        self._report_failures()
+        return self.folder.publish(mean=mean, rms_contrast=contrast)
 
-    def _successes(self, indices: Any, outcomes: list[Any]) -> list[Any]:
-        for index, outcome in zip(indices, outcomes, strict=True):
-            if isinstance(outcome, InputError):
-                self.folder.fail(self.inputs.name(index), outcome)
-        return [outcome for outcome in outcomes if not isinstance(outcome, InputError)]
+    def _report_failures(self) -> None:
+        """In the order of the inputs, whichever thread met them."""
+        for (index, _), cause in sorted(self.causes.items()):
+            self.folder.fail(self.inputs.name(index), cause)
+        self.causes.clear()
 
     def _draw(self, index: int, seed: list[int]) -> np.ndarray:
         layers, rng = self.inputs[index], np.random.default_rng(seed)
@@ -136,16 +139,16 @@ class _Batch:
             return synth.scramble(layers, **self.options, rng=rng)
         return synth.like(layers.luminance, **self.options, rms_contrast=self.rms_contrast, rng=rng)
 
-    def _pilot(self, seed: int, index: int) -> _Pilot | InputError:
+    def _pilot(self, seed: int, index: int) -> _Pilot | None:
         image = self.inputs[index].luminance
         # The pixels name the series, so it does not change when other inputs come and go.
         key = [seed, zlib.crc32(image.rows().data)]
         try:
-            self.first_draws[index] = pixels = self._draw(index, [*key, 0, 0])
-            drawn = split(pixels)
+            self.first_draws[index] = drawn = split(self._draw(index, [*key, 0, 0]))
             reach, summary = drawn.reach(), drawn.luminance.summary
         except InputError as error:
-            return InputError(str(error))  # Its traceback would keep the pixels alive.
+            self.causes[index, 0] = str(error)
+            return None
         if self.generator == "scramble":
             alpha, label = spectrum(image).alpha, Label({"alpha": ALPHA_TOLERANCE})
         else:
@@ -172,7 +175,7 @@ class _Batch:
         )
         return levels.mean, levels.rms_contrast
 
-    def _stage(self, pilot: _Pilot, number: int, levels: Levels) -> dict[str, Any] | InputError:
+    def _stimulus(self, pilot: _Pilot, number: int, levels: Levels) -> Stimulus | None:
         order = Order(
             stem=numbered(f"{self.inputs.stem(pilot.index)}_{self.generator}", number),
             key=[*pilot.key, number],
@@ -182,9 +185,9 @@ class _Batch:
         )
         fixed = levels.rms_contrast if self.generator == "like" else self.rms_contrast
         try:
-            entry = fulfil(order, self.folder, levels, mean=self.mean, rms_contrast=fixed)
-        except MislabelledError:
-            raise
+            stimulus = fulfil(order, levels, mean=self.mean, rms_contrast=fixed)
         except InputError as error:
-            return InputError(str(error))
-        return entry | {"source": self.inputs.name(pilot.index), "source_alpha": pilot.source_alpha}
+            self.causes[pilot.index, number] = str(error)
+            return None
+        stimulus.about.update(source=self.inputs.name(pilot.index), source_alpha=pilot.source_alpha)
+        return stimulus

@@ -9,14 +9,13 @@ import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 
 from natscene.core.errors import InputError
-from natscene.stimuli.folder import Folder
-from natscene.stimuli.saving import Label
-from natscene.synth.layers import split
+from natscene.stimuli.labels import Label
+from natscene.stimuli.saving import Stimulus
+from natscene.synth.layers import Layers, split
 from natscene.synth.levels import Levels, Reach, choose_levels
 
 LEVEL_TOLERANCES = {"mean": 0.005, "rms_contrast": 0.01}
@@ -58,17 +57,17 @@ class Order:
     key: list[int]
     draw: Callable[[list[int]], np.ndarray]
     label: Label
-    first: Callable[[], np.ndarray] | None = None
+    first: Callable[[], Layers] | None = None
     """Fetches attempt 0, if that was made to choose the levels."""
 
 
 def fulfil(
-    order: Order, folder: Folder, levels: Levels, *, mean: float | None, rms_contrast: float | None
-) -> dict[str, Any]:
-    """Stage ``order`` at ``levels``, of which the user gave ``mean`` and ``rms_contrast``."""
+    order: Order, levels: Levels, *, mean: float | None, rms_contrast: float | None
+) -> Stimulus:
+    """Make ``order`` at ``levels``, of which the user gave ``mean`` and ``rms_contrast``."""
     for attempt in itertools.count():
         seed = [*order.key, attempt]
-        layers = split(order.first() if order.first and not attempt else order.draw(seed))
+        layers = order.first() if order.first and not attempt else split(order.draw(seed))
         reach = layers.reach()
         is_our_choice = reach.fits(choose_levels(reach, mean=mean, rms_contrast=rms_contrast))
         if reach.fits(levels) or not is_our_choice or attempt == _ATTEMPTS:
@@ -76,5 +75,4 @@ def fulfil(
     wanted = {"mean": levels.mean, "rms_contrast": levels.rms_contrast, **order.label.wanted}
     tolerances = {**LEVEL_TOLERANCES, **order.label.tolerances}
     label = replace(order.label, wanted=wanted, tolerances=tolerances)
-    entry = folder.stage(order.stem, layers.at_levels(levels), label)
-    return entry | {"rng": seed}
+    return Stimulus(order.stem, layers.at_levels(levels), label, {"rng": seed})

@@ -1,14 +1,14 @@
 """Sets of equated files."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from natscene.io.options import ReadOptions
 from natscene.stimuli.drawing import ALPHA_TOLERANCE, LEVEL_TOLERANCES
 from natscene.stimuli.folder import Job, open_folder
 from natscene.stimuli.inputs import Inputs
+from natscene.stimuli.labels import Label
 from natscene.stimuli.manifest import Manifest
-from natscene.stimuli.saving import Label, Saving
+from natscene.stimuli.saving import Saving, Stimulus
 from natscene.study.outputs import AnyPath
 from natscene.study.prepare import Size
 from natscene.study.sources import Sources
@@ -46,17 +46,17 @@ def equate(
         inputs.load()
         equation = Equation(recipe, inputs, folder.spool("fields"), folder.steps)
 
-        def stage(index: int) -> dict[str, Any]:
+        def make(index: int) -> Stimulus:
             levels = equation.levels[index]
             wanted = {"mean": levels.mean, "rms_contrast": levels.rms_contrast}
             wanted |= {} if equation.alpha is None else {"alpha": equation.alpha}
             label = Label({name: _TOLERANCES[name] for name in wanted}, wanted)
-            entry = folder.stage(inputs.stem(index), equation.finish(index), label)
-            return entry | {"source": inputs.name(index)}
+            about = {"source": inputs.name(index)}
+            return Stimulus(inputs.stem(index), equation.finish(index), label, about)
 
-        files, shared = folder.each(stage, range(len(inputs))), equation.levels[0]
+        folder.stage(make, range(len(inputs)))
+        shared = equation.levels[0]
         return folder.publish(
-            files,
             mean=shared.mean if "mean" in recipe.match else None,
             rms_contrast=shared.rms_contrast if "contrast" in recipe.match else None,
         )

@@ -3,22 +3,20 @@
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
-import numpy as np
-
 from natscene.core.errors import InputError
 from natscene.core.results import plain
 from natscene.core.text import listed
-from natscene.core.threads import limit_threads
+from natscene.core.threads import limit_threads, strips
 from natscene.stimuli.manifest import MANIFEST, Manifest
-from natscene.stimuli.saving import Label, MislabelledError, Saving, save
-from natscene.stimuli.spool import Spool
-from natscene.study.outputs import AnyPath, check_writable, make_folder, move_in
+from natscene.stimuli.saving import MislabelledError, Saving, Stimulus, save
+from natscene.stimuli.spool import Shelf, Spool
+from natscene.study.outputs import AnyPath, Draft, check_writable, make_folder, move_in, write_draft
 from natscene.study.running.progress import progress_bar
 from natscene.study.versions import library_versions
 from natscene.synth.batches import in_batches
@@ -27,6 +25,8 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 _THREADED_PIXELS = 1 << 14
+_SAVED_TOGETHER = 8
+"""Of images too small for threads."""
 
 
 @dataclass(frozen=True)
@@ -48,17 +48,23 @@ class Folder:
     job: Job
     progress: bool
     _context: ExitStack
+    files: list[dict[str, Any]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     failures: list[dict[str, str]] = field(default_factory=list)
+    _together: int = 1
     _earlier: list[Path] = field(default_factory=list)
+    _drafts: list[Draft] = field(default_factory=list)
 
     def spool(self, name: str) -> Spool:
         return Spool(self.staging / f".{name}")
 
+    def shelf(self, name: str) -> Shelf:
+        return Shelf(self.staging / f".{name}")
+
     def expect(self, pixels: int) -> None:
-        """Be told the size of the largest image. For small ones, threads would only take turns."""
-        if pixels < _THREADED_PIXELS:
-            self._context.enter_context(limit_threads(1))
+        """Be told the size of the largest image."""
+        self._context.enter_context(threads_for(pixels))
+        self._together = _SAVED_TOGETHER if pixels < _THREADED_PIXELS else 1
 
     def steps(
         self, job: Callable[[Item], Outcome], items: Sequence[Item], stage: str
@@ -70,13 +76,13 @@ class Folder:
                 yield outcome
 
     def each(
-        self, job: Callable[[Item], Outcome], items: Sequence[Item], stage: str = "Saving"
+        self, job: Callable[[Item], Outcome], items: Sequence[Item], stage: str
     ) -> list[Outcome]:
         return list(self.steps(job, items, stage))
 
     def claim(self, stems: Iterable[str], *, inputs: Iterable[str] = ()) -> None:
         """Refuse now if the set would replace an input, a foreign file or a different set."""
-        names = {self._name(stem) for stem in stems}
+        names = {f"{stem}.{self.saving.format}" for stem in stems}
         check_writable([self.directory / name for name in (MANIFEST, *names)], inputs=inputs)
         if not (self.directory / MANIFEST).exists():
             return
@@ -93,9 +99,19 @@ class Folder:
             )
         check_writable(self._earlier, inputs=inputs)
 
-    def stage(self, stem: str, pixels: np.ndarray, label: Label) -> dict[str, Any]:
-        """Save a stimulus out of sight, and return its entry in the manifest."""
-        return save(self.staging / self._name(stem), pixels, label, self.saving)
+    def stage(self, make: Callable[[Item], Stimulus | None], items: Sequence[Item]) -> None:
+        """Save out of sight the stimulus that each item makes, if it makes one."""
+
+        def save_some(part: slice) -> list[tuple[Draft, dict[str, Any]]]:
+            return save(self.staging, [*filter(None, map(make, items[part]))], self.saving)
+
+        with progress_bar("Saving", len(items), shown=self.progress) as advance:
+            parts = strips(len(items), self._together)
+            for part, saved in zip(parts, in_batches(save_some, parts), strict=True):
+                advance(part.stop - part.start, len(saved))
+                for draft, entry in saved:
+                    self._drafts.append(draft)
+                    self.files.append(entry)
 
     def fail(self, source: str, error: object) -> None:
         self.failures.append({"source": source, "error": str(error).removeprefix(f"{source}: ")})
@@ -106,34 +122,32 @@ class Folder:
             causes = listed((f"{f['source']}: {f['error']}" for f in self.failures), most=3)
             raise InputError(f"no stimulus could be made. {causes}")
 
-    def publish(
-        self, files: list[dict[str, Any]], *, mean: float | None, rms_contrast: float | None
-    ) -> Manifest:
-        """Put the staged ``files`` and their manifest in place of the earlier set."""
-        self.require(files)
+    def publish(self, *, mean: float | None, rms_contrast: float | None) -> Manifest:
+        """Put the staged files and their manifest in place of the earlier set."""
+        self.require(self.files)
         manifest = Manifest(
             directory=self.directory,
             saving=self.saving.described(),
             versions=library_versions(),
             mean=mean,
             rms_contrast=rms_contrast,
-            files=files,
+            files=self.files,
             failures=self.failures,
             notes=self.notes,
             **vars(self.job),
         )
-        (self.staging / MANIFEST).write_bytes(manifest.to_json().encode())
+        record = write_draft(self.staging, MANIFEST, manifest.to_json().encode())
         check_writable(self._earlier)
         for path in self._earlier:
             path.unlink(missing_ok=True)
         # The manifest leads, so that a run killed here leaves no file under the old one.
-        move_in(self.staging / MANIFEST, self.directory / MANIFEST)
-        for path in manifest.paths:
-            move_in(self.staging / path.name, path, analysable=True)
+        move_in(self.directory, [record, *self._drafts])
         return manifest
 
-    def _name(self, stem: str) -> str:
-        return f"{stem}.{self.saving.format}"
+
+def threads_for(pixels: int) -> AbstractContextManager[None]:
+    """For small images, threads would only take turns."""
+    return limit_threads(1) if pixels < _THREADED_PIXELS else nullcontext()
 
 
 @contextmanager

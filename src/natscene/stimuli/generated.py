@@ -22,8 +22,9 @@ from natscene.stimuli.drawing import (
     with_margin,
 )
 from natscene.stimuli.folder import Folder, Job, open_folder
+from natscene.stimuli.labels import Label
 from natscene.stimuli.manifest import Manifest
-from natscene.stimuli.saving import Label, Saving
+from natscene.stimuli.saving import Saving, Stimulus
 from natscene.stimuli.settings import complete_settings
 from natscene.study.outputs import AnyPath
 from natscene.synth.gaussian import band_limits
@@ -113,18 +114,16 @@ class _Batch:
 
     def write(self, label: Label, reach: Reach | None = None) -> Manifest:
         """Write the set at the levels that suit ``reach``, or else its first few draws."""
-        stems, pilots = self.claim(), self.folder.spool("pilots")
+        stems, pilots = self.claim(), self.folder.shelf("pilots")
 
         def pilot(index: int) -> Reach:
-            pilots[index] = pixels = self.draw([self.seed, index, 0])
-            return split(pixels).reach()
+            pilots[index] = layers = split(self.draw([self.seed, index, 0]))
+            return layers.reach()
 
-        def stage(index: int) -> dict[str, Any]:
+        def make(index: int) -> Stimulus:
             first = partial(pilots.__getitem__, index) if index in pilots else None
             order = Order(stems[index], [self.seed, index], self.draw, label, first)
-            return fulfil(
-                order, self.folder, levels, mean=self.mean, rms_contrast=self.rms_contrast
-            )
+            return fulfil(order, levels, mean=self.mean, rms_contrast=self.rms_contrast)
 
         if self.mean is not None and self.rms_contrast is not None:
             levels = Levels(self.mean, self.rms_contrast)
@@ -133,8 +132,8 @@ class _Batch:
                 reaches = self.folder.each(pilot, range(_PILOTS), "Drawing")
                 reach = with_margin(reaches, _MARGINS[self.folder.job.generator])
             levels = choose_levels(reach, mean=self.mean, rms_contrast=self.rms_contrast)
-        files = self.folder.each(stage, range(self.count))
-        return self.folder.publish(files, mean=levels.mean, rms_contrast=levels.rms_contrast)
+        self.folder.stage(make, range(self.count))
+        return self.folder.publish(mean=levels.mean, rms_contrast=levels.rms_contrast)
 
 
 def _noise(batch: _Batch) -> Manifest:
@@ -172,13 +171,12 @@ def _multiplicative_cascade(batch: _Batch) -> Manifest:
         gain = HEADROOM * 2 ** (-delta * (max(batch.options["shape"]) - 1).bit_length())
         batch.folder.notes.append(f"To fit in [0, 1], every cascade was multiplied by {gain!r}.")
 
-    def stage(index: int) -> dict[str, Any]:
+    def make(index: int) -> Stimulus:
         seed = [batch.seed, index, 0]
-        entry = batch.folder.stage(stems[index], gain * batch.draw(seed), label)
-        return entry | {"rng": seed, "gain": gain}
+        return Stimulus(stems[index], gain * batch.draw(seed), label, {"rng": seed, "gain": gain})
 
-    files = batch.folder.each(stage, range(batch.count))
-    return batch.folder.publish(files, mean=None, rms_contrast=None)
+    batch.folder.stage(make, range(batch.count))
+    return batch.folder.publish(mean=None, rms_contrast=None)
 
 
 def _wavelet_catalogue(batch: _Batch) -> Manifest:
@@ -192,14 +190,14 @@ def _wavelet_catalogue(batch: _Batch) -> Manifest:
         raise InputError("betas and d_infs must not repeat a value")
     batch.folder.claim(stems)
 
-    def stage(index: int) -> dict[str, Any]:
+    def make(index: int) -> Stimulus:
         label = Label(LEVEL_TOLERANCES)  # Some are almost flat, and their α means nothing.
         parameters = {"rng": batch.seed, "beta": pairs[index][0], "d_inf": pairs[index][1]}
-        return batch.folder.stage(stems[index], images[index], label) | parameters
+        return Stimulus(stems[index], images[index], label, parameters)
 
-    files = batch.folder.each(stage, range(len(stems)))
-    wanted = files[0]["wanted"]
-    return batch.folder.publish(files, mean=wanted["mean"], rms_contrast=wanted["rms_contrast"])
+    batch.folder.stage(make, range(len(stems)))
+    wanted = batch.folder.files[0]["wanted"]
+    return batch.folder.publish(mean=wanted["mean"], rms_contrast=wanted["rms_contrast"])
 
 
 _WRITERS = {

@@ -14,7 +14,7 @@ from natscene.core.text import counted
 from natscene.image import Image
 from natscene.io.options import ReadOptions
 from natscene.io.reading import read_colour
-from natscene.stimuli.folder import Folder
+from natscene.stimuli.folder import Folder, threads_for
 from natscene.study.prepare import Size, centre_crop, check_size
 from natscene.study.sources import Source, Sources, archives, list_sources
 from natscene.study.sources.arrays import Array
@@ -34,7 +34,7 @@ class Inputs(Sequence[Layers]):
         self._folder, self._reading = folder, reading or ReadOptions()
         listing = list_sources(sources, reading=reading, exclude=folder.directory)
         self._sources = list(listing)
-        self._spool = folder.spool("inputs")
+        self._shelf = folder.shelf("inputs")
         self._kept: list[int] = []
         self.paths = listing.paths
         self.all_stems = _distinct_stems([source.name for source in self._sources])
@@ -45,7 +45,9 @@ class Inputs(Sequence[Layers]):
     def load(self) -> None:
         """Read every image, and cut out its centre if asked."""
         assumed = largest = 0
-        outcomes = self._folder.each(self._load, range(len(self._sources)), "Reading")
+        # Until they are read, the bytes of the files stand for their pixels.
+        with threads_for(max((source.content.size for source in self._sources), default=0)):
+            outcomes = self._folder.each(self._load, range(len(self._sources)), "Reading")
         for index, outcome in enumerate(outcomes):
             if isinstance(outcome, InputError):
                 self._folder.fail(self._sources[index].name, outcome)
@@ -71,18 +73,18 @@ class Inputs(Sequence[Layers]):
         return len(self._kept)
 
     def __getitem__(self, index: Any) -> Any:
-        return split(self._spool[self._kept[index]])
+        return self._shelf[self._kept[index]]
 
     def _load(self, index: int) -> tuple[frozenset[str], int] | InputError:
         """An image's flags and its number of pixels."""
         try:
             pixels, image = _read(self._sources[index], self._reading)
             if self._crop is not None:
-                pixels = _cropped(pixels, self._crop)
-            split(pixels)
+                pixels = _cropped(pixels, self._crop).copy()  # A view would keep the whole alive.
+            layers = split(pixels)
         except InputError as error:
             return InputError(str(error))  # Its traceback would keep the pixels alive.
-        self._spool[index] = pixels
+        self._shelf[index] = layers
         return image.flags, pixels.shape[0] * pixels.shape[1]
 
 
@@ -101,7 +103,9 @@ def _read(source: Source, reading: ReadOptions) -> tuple[np.ndarray, Image]:
             picture = read_colour(file, reading)
         except InputError as error:
             raise InputError(str(error).removeprefix(f"{file}: ")) from None
-    pixels = picture.linear / picture.white
+    pixels = picture.linear
+    if picture.white != 1:
+        pixels /= picture.white
     if picture.alpha is not None:
         pixels = np.dstack([pixels, picture.alpha])
     return (pixels[..., 0] if pixels.shape[2] == 1 else pixels), picture.image

@@ -42,5 +42,4 @@ class Manifest(Result):
         return [self.directory / entry["file"] for entry in self.files]
 
     def to_json(self) -> str:
-        exported = {name: getattr(self, name) for name in (*self._shown, *self._exported)}
-        return json.dumps(plain(exported, nan=None), indent=2) + "\n"
+        return json.dumps(plain(self, nan=None), indent=2) + "\n"

@@ -1,9 +1,8 @@
-"""Save a stimulus, read it back, and check that it is still what its label says."""
+"""Save stimuli, read them back, and check that each is still what its label says."""
 
 import math
-from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,18 +12,14 @@ from natscene.colour import parse_encoding
 from natscene.core.errors import InputError
 from natscene.core.summary import summarise
 from natscene.image import Image
-from natscene.image.linear import from_raster
-from natscene.image.raster import array_raster
 from natscene.io.reading import read
 from natscene.io.writing import file_content
-from natscene.multiscale.estimate import multiscaling
-from natscene.spectral.estimate import spectrum
+from natscene.stimuli.labels import Label, measure, wanted_of
+from natscene.study.outputs import Draft, write_draft
 from natscene.synth.layers import luminance_with_gaps
 from natscene.synth.levels import Levels, Reach, choose_levels
 
 FORMATS = ("png", "tif", "npy")
-_SCALING = ("beta", "tau2", "d_inf")
-_RELATIVE = ("mean", "rms_contrast")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,55 +53,67 @@ class Saving:
 
 
 @dataclass(frozen=True)
-class Label:
-    """What a file must measure, within ``tolerances`` (relative for mean and contrast).
+class Stimulus:
+    """What is to be saved, and what its entry in the manifest says ``about`` its making."""
 
-    A statistic that has a tolerance and is not ``wanted`` must stay as it was before saving.
-    """
-
-    tolerances: Mapping[str, float]
-    wanted: Mapping[str, float] = field(default_factory=dict)
-    band: tuple[float, float] | None = None
-    variable: Any = "both"
+    stem: str
+    pixels: np.ndarray
+    label: Label
+    about: dict[str, Any]
 
 
 class MislabelledError(InputError):
     """Saving would take a stimulus outside its tolerances."""
 
 
-def save(path: Path, pixels: np.ndarray, label: Label, saving: Saving) -> dict[str, Any]:
-    """Write ``path``, in a folder that no one else sees, and return its entry in the manifest."""
-    clipped = _clipped_share(pixels) if saving.format == "png" else 0.0
-    if clipped and not saving.clip:
-        raise MislabelledError(
-            f"{path.name} spans {np.nanmin(pixels):.3g} to {np.nanmax(pixels):.3g}, so "
-            f"{100 * clipped:.3g}% of its pixels would clip. {_how_to_fit(pixels)}"
+def save(
+    staging: Path, stimuli: Sequence[Stimulus], saving: Saving
+) -> list[tuple[Draft, dict[str, Any]]]:
+    """Each file, in a folder that no one else sees, with its entry in the manifest.
+
+    Each step is taken for all before the next, which keeps its code in the processor's cache.
+    """
+    shares = [_clipped_share(stimulus, saving) for stimulus in stimuli]
+    drafts = [_written(staging, stimulus, saving) for stimulus in stimuli]
+    images = [_read_back(draft.path, saving) for draft in drafts]
+    labels = [stimulus.label for stimulus in stimuli]
+    wanted = [wanted_of(stimulus.pixels, stimulus.label) for stimulus in stimuli]
+    entries: list[dict[str, Any]] = [
+        {"file": draft.name, "clipped": share, "wanted": values, "measured": measured}
+        for draft, share, values, measured in zip(
+            drafts, shares, wanted, measure(images, labels), strict=True
         )
-    pixels = _for_format(pixels, saving.format)
-    path.write_bytes(file_content(path.suffix, pixels, saving.encoding, saving.bits, saving.clip))
-    saved = Image(luminance_with_gaps(np.load(path))) if saving.format == "npy" else read(path)
-    measured, results = _measure(saved, label, {"alpha", *_SCALING})
-    measured["flags"] = sorted(saved.flags.union(*(result.flags for result in results)))
-    wanted = dict(label.wanted)
-    if unstated := label.tolerances.keys() - wanted.keys():
-        unsaved = from_raster(array_raster(luminance_with_gaps(pixels)), lent=True)
-        before = _measure(unsaved, label, unstated)[0]
-        wanted |= {name: before[name] for name in label.tolerances if name in unstated}
-    for name, tolerance in label.tolerances.items():
-        allowed = tolerance * (abs(wanted[name]) if name in _RELATIVE else 1)
-        if math.isfinite(wanted[name]) and not abs(measured[name] - wanted[name]) <= allowed:
-            raise MislabelledError(
-                f"as saved, {path.name} would measure {name} = {measured[name]:.4g} in place of "
-                f"{wanted[name]:.4g} ± {allowed:.2g}. {_advice(saving, clipped)}"
-            )
-    return {"file": path.name, "clipped": clipped, "wanted": wanted, "measured": measured}
+    ]
+    for entry, stimulus in zip(entries, stimuli, strict=True):
+        if fault := stimulus.label.fault(entry["wanted"], entry["measured"]):
+            advice = _advice(saving, entry["clipped"])
+            raise MislabelledError(f"as saved, {entry['file']} would measure {fault}. {advice}")
+        entry |= stimulus.about
+    return list(zip(drafts, entries, strict=True))
 
 
-def _clipped_share(pixels: np.ndarray) -> float:
-    outside = (pixels < 0) | (pixels > 1)
-    if not outside.any():
+def _written(staging: Path, stimulus: Stimulus, saving: Saving) -> Draft:
+    pixels = _for_format(stimulus.pixels, saving.format)
+    content = file_content(f".{saving.format}", pixels, saving.encoding, saving.bits, saving.clip)
+    return write_draft(staging, f"{stimulus.stem}.{saving.format}", content, analysable=True)
+
+
+def _read_back(path: Path, saving: Saving) -> Image:
+    return Image(luminance_with_gaps(np.load(path))) if saving.format == "npy" else read(path)
+
+
+def _clipped_share(stimulus: Stimulus, saving: Saving) -> float:
+    pixels = stimulus.pixels
+    if saving.format != "png" or (pixels.min() >= 0 and pixels.max() <= 1):
         return 0.0
-    return float(np.mean(outside.any(axis=2) if pixels.ndim == 3 else outside))
+    outside = (pixels < 0) | (pixels > 1)
+    share = float(np.mean(outside.any(axis=2) if pixels.ndim == 3 else outside))
+    if share and not saving.clip:
+        raise MislabelledError(
+            f"{stimulus.stem}.png spans {np.nanmin(pixels):.3g} to {np.nanmax(pixels):.3g}, so "
+            f"{100 * share:.3g}% of its pixels would clip. {_how_to_fit(pixels)}"
+        )
+    return share
 
 
 def _how_to_fit(pixels: np.ndarray) -> str:
@@ -127,24 +134,6 @@ def _for_format(pixels: np.ndarray, file_format: str) -> np.ndarray:
     if file_format != "png" and is_grey_with_opacity and np.isin(pixels[..., 1], (0, 1)).all():
         return luminance_with_gaps(pixels)
     return pixels
-
-
-def _measure(image: Image, label: Label, names: set[str]) -> tuple[dict[str, Any], list[Any]]:
-    """Statistics, and the results behind them. They are NaN where an analysis refuses the image."""
-    summary, results = image.summary, list[Any]()
-    measured: dict[str, Any] = dict.fromkeys(("mean", "rms_contrast", "alpha", *_SCALING), math.nan)
-    measured["mean"] = summary.mean
-    if summary.mean > 0:
-        measured["rms_contrast"] = summary.sd / summary.mean
-    if "alpha" in names:
-        with suppress(InputError):
-            results.append(power := spectrum(image, band=label.band))
-            measured["alpha"] = power.alpha
-    if names.intersection(_SCALING):
-        with suppress(InputError):
-            results.append(scaling := multiscaling(image, variable=label.variable))
-            measured |= {name: getattr(scaling, name) for name in _SCALING}
-    return measured, results
 
 
 def _advice(saving: Saving, clipped: float) -> str:

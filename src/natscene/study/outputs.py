@@ -12,7 +12,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote, unquote_to_bytes
 
 from natscene.core.errors import InputError
@@ -25,17 +25,35 @@ LEDGER = ".natscene"
 AnyPath = str | os.PathLike[str]
 
 _RESULT, _IMAGE = "result", "image"
+_DIGITS = 32
 _FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+class Draft(NamedTuple):
+    """A finished file at ``path``, which is to become ``name``."""
+
+    path: Path
+    name: str
+    digest: str
+    size: int
+    analysable: bool
+
+    @property
+    def entry(self) -> str:
+        """The line break leads, so that an entry cut short by a full disk spoils no other."""
+        kind = _IMAGE if self.analysable else _RESULT
+        return f"{_signature(self.name, self.digest)}{self.size} {kind}"
 
 
 def check_writable(paths: Iterable[AnyPath], *, inputs: Iterable[AnyPath] = ()) -> None:
     """Refuse, before any work, if a path is one of ``inputs`` or holds someone else's file."""
     existing = [Path(path) for path in paths if os.path.lexists(path)]
     protected = {os.path.realpath(path) for path in inputs} if existing else set()
+    ledgers = {folder: _ledger(folder) for folder in {path.parent for path in existing}}
     for path in existing:
         if os.path.realpath(path) in protected:
             raise InputError(f"{path} is an input and would be overwritten; choose another place")
-        if not _is_own(path):
+        if not (path.is_file() and _signature(path.name, _digest(path)) in ledgers[path.parent]):
             raise InputError(
                 f"{path} exists, and natscene did not write it or it has been edited since; "
                 "move it, or choose another place"
@@ -45,9 +63,10 @@ def check_writable(paths: Iterable[AnyPath], *, inputs: Iterable[AnyPath] = ()) 
 def make_folder(folder: AnyPath) -> Path:
     """Create ``folder`` if need be."""
     folder = Path(folder)
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file, where a folder for the results is needed")
-    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except FileExistsError:
+        raise InputError(f"{folder} is a file, where a folder for the results is needed") from None
     return folder
 
 
@@ -61,24 +80,33 @@ def replacing(path: AnyPath, *, analysable: bool = False) -> Iterator[Path]:
     draft = make_folder(path.parent) / f".natscene-{os.urandom(8).hex()}{path.suffix}"
     try:
         yield draft
-        move_in(draft, path, analysable=analysable)
+        size = draft.stat().st_size
+        move_in(path.parent, [Draft(draft, path.name, _digest(draft), size, analysable)])
     finally:
         draft.unlink(missing_ok=True)
 
 
-def move_in(draft: Path, path: Path, *, analysable: bool = False) -> None:
-    """Make a finished file ``path``, on the same disk, as `replacing` does."""
-    digest = _digest(draft)
-    entry = f"\n{_quoted(path)} {digest} {draft.stat().st_size} {_IMAGE if analysable else _RESULT}"
-    is_taken = os.path.lexists(path)
-    if is_taken and not (path.is_file() and _digest(path) == digest):
-        check_writable([path])
-    # The ledger comes first, so that a kill between the two steps disowns nothing. The line break
-    # leads, so that an entry cut short by a full disk spoils no other.
-    if not (is_taken and entry in _ledger(path.parent)):
-        with (path.parent / LEDGER).open("ab") as ledger:
-            ledger.write(entry.encode())
-    draft.replace(path)
+def write_draft(
+    staging: Path, name: str, content: bytes | memoryview, *, analysable: bool = False
+) -> Draft:
+    """Write a file in a folder that no one else sees."""
+    with (path := staging / name).open("wb") as file:
+        size = file.write(content)
+    return Draft(path, name, hashlib.sha256(content).hexdigest()[:_DIGITS], size, analysable)
+
+
+def move_in(folder: Path, drafts: Sequence[Draft]) -> None:
+    """Put ``drafts``, which are on the same disk, in ``folder`` in turn, as `replacing` does."""
+    places = {folder / draft.name: draft for draft in drafts}
+    taken = {path: draft for path, draft in places.items() if os.path.lexists(path)}
+    check_writable(p for p, new in taken.items() if not (p.is_file() and _digest(p) == new.digest))
+    known = _ledger(folder) if taken else ""
+    # The ledger comes first, so that a kill between the two steps disowns nothing.
+    if entries := "".join(draft.entry for draft in drafts if draft.entry not in known):
+        with (folder / LEDGER).open("ab") as ledger:
+            ledger.write(entries.encode())
+    for path, draft in places.items():
+        draft.path.replace(path)
 
 
 def write_file(path: AnyPath, content: str | bytes, *, analysable: bool = False) -> Path:
@@ -129,19 +157,15 @@ def _cell(value: object) -> str:
     )
 
 
-def _is_own(path: Path) -> bool:
-    return path.is_file() and f"\n{_quoted(path)} {_digest(path)} " in _ledger(path.parent)
-
-
 def _ledger(folder: AnyPath) -> str:
     ledger = Path(folder, LEDGER)
     return ledger.read_text("latin-1") if os.access(ledger, os.R_OK) and ledger.is_file() else ""
 
 
-def _quoted(path: Path) -> str:
-    return quote(os.fsencode(path.name))
+def _signature(name: str, digest: str) -> str:
+    return f"\n{quote(os.fsencode(name))} {digest} "
 
 
 def _digest(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+        return hashlib.file_digest(file, "sha256").hexdigest()[:_DIGITS]

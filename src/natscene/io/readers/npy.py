@@ -20,7 +20,7 @@ _BINARY_BYTES, _TEXT_BYTES = 12, 1 << 14
 
 
 def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
-    with path.open("rb", buffering=512) as stream:
+    with io.BufferedReader(io.FileIO(path), 512) as stream:
         shape, is_fortran, dtype, start = header(stream)
         if dtype.hasobject:
             raise InputError("it holds pickled Python objects, which are never loaded")

@@ -29,8 +29,9 @@ _CONFIG["imageinput:strict"] = _CONFIG["oiio:UnassociatedAlpha"] = 1
 
 def is_format(name: str, path: Path) -> bool:
     """Whether the file starts as those of OpenImageIO's format ``name`` do."""
+    plugin = oiio.ImageInput.create(name)
     with unicode_path(path) as valid:
-        return oiio.ImageInput.create(name).valid_file(str(valid))
+        return plugin is not None and plugin.valid_file(str(valid))
 
 
 @contextmanager

@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 from imagecodecs import png_decode
 from PIL.PngImagePlugin import ChunkStream, PngStream
 
-from natscene.colour import REC709, SRGB, Encoding, from_cicp, power_law
+from natscene.colour import REC709, SRGB, Encoding, Primaries, from_cicp, power_law
 from natscene.core.errors import InputError
 from natscene.image.raster import Raster
 from natscene.io.icc import from_profile
@@ -109,17 +109,15 @@ def _orientation(path: Path) -> int:
 
 
 def _with_encoding(raster: Raster, declared: Declared) -> Raster:
-    corners: Any = b"cHRM" in declared and _parsed(declared, b"cHRM").im_info["chromaticity"]
-    primaries = corners if corners and corners[1] else REC709
-    raster.encoding = _declared_encoding(declared, primaries)
+    raster.encoding = _declared_encoding(declared)
     if raster.encoding is None:
         raster = with_usual_encoding(raster)
-        if raster.encoding and primaries != REC709:
+        if raster.encoding and (primaries := _primaries(declared)) != REC709:
             raster.encoding = replace(raster.encoding, primaries=primaries)
     return raster
 
 
-def _declared_encoding(declared: Declared, primaries: tuple[float, ...]) -> Encoding | None:
+def _declared_encoding(declared: Declared) -> Encoding | None:
     """In the specification's order of precedence."""
     if b"cICP" in declared:
         corners, transfer, _, is_full_range = declared[b"cICP"]
@@ -132,7 +130,12 @@ def _declared_encoding(declared: Declared, primaries: tuple[float, ...]) -> Enco
     if b"sRGB" in declared:
         return SRGB
     inverse = b"gAMA" in declared and _parsed(declared, b"gAMA").im_info["gamma"]
-    return power_law(1 / inverse, primaries) if inverse else None
+    return power_law(1 / inverse, _primaries(declared)) if inverse else None
+
+
+def _primaries(declared: Declared) -> Primaries:
+    corners = b"cHRM" in declared and _parsed(declared, b"cHRM").im_info["chromaticity"]
+    return corners if corners and corners[1] else REC709
 
 
 def _profile(declared: Declared) -> bytes:
