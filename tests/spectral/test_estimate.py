@@ -224,7 +224,7 @@ class TestBand:
         early, late, sent = (ns.spectrum(pixels, cycles=cycles) for _ in range(3))
         pixels[:] = 0
         assert_array_equal(early.statistics.density.plane, at_once.density.plane)
-        assert late.oriented().alpha == pytest.approx(at_once.in_sectors(60).alpha, nan_ok=True)
+        assert late.oriented().alpha == pytest.approx(at_once.in_sectors(60)[:, -1], nan_ok=True)
         sent = pickle.loads(pickle.dumps(sent))
         assert sent.statistics.density.outer_spectra is None
         assert early.to_dict() == late.to_dict() == sent.to_dict()

@@ -19,5 +19,5 @@ def test_moments_are_those_of_the_values_and_their_logarithms(dtype, decades):
 
 def test_no_power_has_no_logarithm():
     moments = Moments()
-    moments.add(np.array([0, np.nan, 100]), 1.0)
-    np.testing.assert_allclose(moments.average(1).log_power, [np.nan, np.nan, 2])
+    moments.add(np.array([[0, np.nan, 100]]), 1.0)
+    np.testing.assert_allclose(moments.average(1).log_power, [[np.nan, np.nan, 2]])

@@ -14,8 +14,8 @@ _SHORT_ATANH = _ATANH[-7:]
 
 @inlined
 def log_above(value: float, floor: float) -> float:
-    """Right to rounding, or NaN if not above ``floor``, which is at least `LEAST_NORMAL`."""
-    return _log(value, _ATANH) if value > floor else np.nan
+    """Right to rounding, or NaN if not above both ``floor`` and `LEAST_NORMAL`."""
+    return _log(value, _ATANH) if (value > floor) & (value > LEAST_NORMAL) else np.nan
 
 
 @inlined

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from natscene.core.kernels import bare_kernel
+from natscene.core.logarithm import log_above
 from natscene.spectral.bands import Band
 from natscene.spectral.cache import geometry_cache
 from natscene.spectral.grid import Grid
@@ -62,7 +63,7 @@ def band_values(plane: np.ndarray, cells: BandCells, floor: float) -> tuple[np.n
     """The power of each cell, and its natural logarithm: NaN where it is not above ``floor``."""
     power, logs = np.empty(len(cells.index)), np.empty(len(cells.index))
     _gather(plane.ravel(), cells.index, floor, power, logs)
-    return power, np.log(logs, out=logs)
+    return power, logs
 
 
 def band_sums(cells: BandCells, power: np.ndarray, logs: np.ndarray) -> BandSums:
@@ -93,12 +94,12 @@ def _list_cells(axes: tuple, limits: tuple[int, int, int], out: tuple) -> int:
 
 @bare_kernel
 def _gather(
-    plane: np.ndarray, index: np.ndarray, floor: float, power: np.ndarray, resolved: np.ndarray
+    plane: np.ndarray, index: np.ndarray, floor: float, power: np.ndarray, logs: np.ndarray
 ) -> None:
     for cell in range(len(index)):
-        value = np.float64(plane[index[cell]])
-        power[cell] = value
-        resolved[cell] = value if value > floor else np.nan
+        power[cell] = plane[index[cell]]
+    for cell in range(len(index)):
+        logs[cell] = log_above(power[cell], floor)
 
 
 @bare_kernel

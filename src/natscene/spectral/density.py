@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 import scipy.fft
@@ -15,12 +16,16 @@ from natscene.core.threads import aligned_strips, map_threads
 from natscene.image import Image
 from natscene.spectral.bands import Band
 from natscene.spectral.cache import geometry_cache
-from natscene.spectral.fits import slope_coefficients
-from natscene.spectral.grid import Grid
+from natscene.spectral.grid import SQUARISH, Grid
 from natscene.spectral.leakage import Jumps, seam_jumps
-from natscene.spectral.windows import Window, taper
+from natscene.spectral.window_bias import strip_profiles
+from natscene.spectral.windowing import UNIT_ENERGY, Trend, axis_window, weigh_rows, window_rows
+from natscene.spectral.windows import Window
 
 Calibration = Callable[[np.ndarray], ArrayLike] | ArrayLike
+Wanted = Literal["plane", "band first", "band"]
+"""With ``"band first"``, the columns of the plane beyond the band may wait until they are asked
+for. With ``"band"``, they are left at 0, and the band need be right only to single precision."""
 
 _STRIP_PIXELS = 3 << 15
 _CACHED_BYTES = 15 << 20
@@ -30,7 +35,6 @@ _SINGLE_PRECISION_PIXELS = 1 << 17  # Below this, float32 saves next to nothing.
 # exponentially, so if this few cells are this faint, typical ones are 3e7 times that noise.
 _FAINT_POWER = 1e-11
 _FAINT_SHARE = 1e-5
-_UNIT_ENERGY, _FOR_MEAN, _FOR_SLOPE, _POSITION = range(4)
 
 
 @dataclass(eq=False)
@@ -51,6 +55,8 @@ class Density:
     split: int | None = None
     outer_spectra: np.ndarray | None = None
     """The spectra of the image's rows from ``split`` on, until `plane` has been asked for."""
+    profiles: np.ndarray | None = None
+    """`strip_profiles`, if the image is a strip under a window."""
 
     @property
     def plane(self) -> np.ndarray:
@@ -71,20 +77,19 @@ def measure_density(
     window: Window,
     detrend: bool = False,
     band: Band | None = None,
-    band_only: bool = False,
+    wanted: Wanted = "plane",
 ) -> Density:
     """``|DFT(w·(l − μ))|² / Σw²`` of an image without gaps; ``detrend`` puts a plane for μ.
 
     A large image whose pixels fit float32 is transformed in float32, and again in float64 if
-    its spectrum then turns out to span too wide a range for that. In float64, the columns of the
-    plane beyond a ``band`` wait until they are asked for. With ``band_only`` they are left at 0,
-    and every image starts in float32.
+    its spectrum then turns out to span too wide a range for that.
     """
     plan, summary = _plan(grid, window, band), image.summary
     trend = _fit_trend(image, plan, detrend)
     is_large = image.pixels.size > _SINGLE_PRECISION_PIXELS
+    band_only = wanted == "band"
     is_single = band_only or (is_large and exact_float(image.pixels.dtype) == np.float32)
-    waits = not is_single and image.pixels.size > _WAITING_PIXELS
+    waits = wanted == "band first" and not is_single and image.pixels.size > _WAITING_PIXELS
     columns = plan.band_columns if band_only or waits else grid.plane_shape[0]
     split = columns if waits and columns < grid.plane_shape[0] else None
     parts = [slice(columns)] if split is None else [slice(split), slice(split, grid.plane_shape[0])]
@@ -96,7 +101,10 @@ def measure_density(
             break
     jumps = None if window == "hann" else _rim_jumps(image, plan, trend)
     mean = summary.mean + trend[0]
-    return Density(grid, plane, mean, summary.sd, frozenset(), 1.0, jumps, split, *outer)
+    density = Density(grid, plane, mean, summary.sd, frozenset(), 1.0, jumps, split, *outer)
+    if window and grid.elongation > SQUARISH:
+        density.profiles = strip_profiles(image, grid, window, trend)
+    return density
 
 
 def apply_calibration(density: Density, calibration: Calibration | None) -> Density:
@@ -143,7 +151,7 @@ def _real_array(values: object) -> np.ndarray:
 
 @dataclass(frozen=True)
 class _Plan:
-    """The window along each axis, as `_axis_window` gives it."""
+    """The window along each axis, as `axis_window` gives it."""
 
     y: np.ndarray
     x: np.ndarray
@@ -152,29 +160,17 @@ class _Plan:
     row_strips: list[slice]
 
 
-_Trend = tuple[float, float, float]
-"""What is taken from each pixel besides the plain mean: an offset, and slopes down and across."""
-
-
 @geometry_cache
 def _plan(grid: Grid, window: Window, band: Band | None) -> _Plan:
-    y, x = (_axis_window(window, length) for length in grid.shape)
+    y, x = (axis_window(window, length) for length in grid.shape)
     columns = grid.plane_shape[0] if band is None else int((grid.cycles(1) < band.last + 1).sum())
     return _Plan(y, x, columns, aligned_strips(*grid.padded, _STRIP_PIXELS))
 
 
-def _axis_window(window: Window, length: int) -> np.ndarray:
-    """The window scaled for each of its uses, and the position from its centre."""
-    weights, position = taper(window, length), np.arange(length) - (length - 1) / 2
-    for_mean, unit_energy = weights / weights.sum(), weights / math.sqrt((weights * weights).sum())
-    return np.array([unit_energy, for_mean, slope_coefficients(position, for_mean), position])
-
-
-def _fit_trend(image: Image, plan: _Plan, detrend: bool) -> _Trend:
-    """Least squares under the window, whose symmetry makes the three terms independent."""
+def _fit_trend(image: Image, plan: _Plan, detrend: bool) -> Trend:
     mean = image.summary.mean
     parts = map_threads(
-        lambda rows: _weigh_rows(image.rows(rows), rows.start, mean, plan.y, plan.x),
+        lambda rows: weigh_rows(image.rows(rows), rows.start, mean, plan.y, plan.x),
         plan.row_strips,
     )
     offset = down = across = 0.0
@@ -183,23 +179,26 @@ def _fit_trend(image: Image, plan: _Plan, detrend: bool) -> _Trend:
     return (offset, down, across) if detrend else (offset, 0.0, 0.0)
 
 
-def _rim_jumps(image: Image, plan: _Plan, trend: _Trend) -> Jumps:
-    wy, wx = plan.y[_UNIT_ENERGY], plan.x[_UNIT_ENERGY]
+def _rim_jumps(image: Image, plan: _Plan, trend: Trend) -> Jumps:
+    wy, wx = plan.y[UNIT_ENERGY], plan.x[UNIT_ENERGY]
     down = seam_jumps(image.pixels, trend[1]) / image.summary.sd
     across = seam_jumps(image.pixels.T, trend[2]) / image.summary.sd
     return down * (wx * wy[0]), across * (wy * wx[0])
 
 
 def _transform_rows(
-    image: Image, grid: Grid, plan: _Plan, trend: _Trend, dtype: type, parts: list[slice]
+    image: Image, grid: Grid, plan: _Plan, trend: Trend, dtype: type, parts: list[slice]
 ) -> list[np.ndarray]:
-    """``parts`` of the spectrum of each windowed row, a strip at a time while it is in cache."""
+    """``parts`` of the spectrum of each windowed row, a strip at a time while it is in cache.
+
+    Rows are centred in float64, so that a large offset costs a float32 transform no precision.
+    """
     mean, gain = image.summary.mean, 1 / image.summary.sd
 
     def transform(rows: slice) -> list[np.ndarray]:
         windowed = np.empty((rows.stop - rows.start, grid.padded[1]), dtype)
-        _window_rows(image.rows(rows), rows.start, mean, gain, *trend, plan.y, plan.x, windowed)
-        whole = scipy.fft.rfft(windowed, workers=1)
+        window_rows(image.rows(rows), rows.start, mean, gain, trend, plan.y, plan.x, windowed)
+        whole = scipy.fft.rfft(windowed, None, -1, None, False, 1)
         return [whole[:, part] for part in parts]
 
     def store(rows: slice) -> None:
@@ -223,52 +222,11 @@ def _transform_columns(row_spectra: np.ndarray, plane: np.ndarray) -> int:
         strip = row_spectra[:, columns]
         # The FFT reads a few bytes of each row at a time, which is slow from main memory.
         strip = strip.copy() if row_spectra.nbytes > _CACHED_BYTES else strip
-        spectra = scipy.fft.fft(strip.T, workers=1)
+        spectra = scipy.fft.fft(strip.T, None, -1, None, False, 1)
         return _square_moduli(spectra.ravel(), plane[columns].ravel())
 
     length, lines = row_spectra.shape
     return sum(map_threads(transform, aligned_strips(lines, length, _STRIP_PIXELS)))
-
-
-@bare_kernel
-def _weigh_rows(rows: np.ndarray, top: int, mean: float, wy: np.ndarray, wx: np.ndarray) -> _Trend:
-    offset, down, across = 0.0, 0.0, 0.0
-    for y in range(len(rows)):
-        level, slope = 0.0, 0.0
-        for x in range(rows.shape[1]):
-            deviation = rows[y, x] - mean
-            level += deviation * wx[_FOR_MEAN, x]
-            slope += deviation * wx[_FOR_SLOPE, x]
-        offset += level * wy[_FOR_MEAN, top + y]
-        down += level * wy[_FOR_SLOPE, top + y]
-        across += slope * wy[_FOR_MEAN, top + y]
-    return offset, down, across
-
-
-@bare_kernel
-def _window_rows(
-    rows: np.ndarray,
-    top: int,
-    mean: float,
-    gain: float,
-    offset: float,
-    down: float,
-    across: float,
-    wy: np.ndarray,
-    wx: np.ndarray,
-    windowed: np.ndarray,
-) -> None:
-    """Centre in float64, so that a large offset costs a float32 transform no precision."""
-    for y in range(len(windowed)):
-        width = rows.shape[1] if y < len(rows) else 0
-        if width:
-            level = offset + down * wy[_POSITION, top + y]
-            weight = gain * wy[_UNIT_ENERGY, top + y]
-            for x in range(width):
-                deviation = rows[y, x] - mean - (level + across * wx[_POSITION, x])
-                windowed[y, x] = deviation * wx[_UNIT_ENERGY, x] * weight
-        for x in range(width, windowed.shape[1]):
-            windowed[y, x] = 0.0
 
 
 @bare_kernel

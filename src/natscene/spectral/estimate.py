@@ -1,7 +1,5 @@
 """``spectrum``: from an image to its `Spectrum`."""
 
-from typing import Literal
-
 import numpy as np
 
 from natscene.core.errors import InputError
@@ -9,6 +7,7 @@ from natscene.image import Image, ImageLike, as_image
 from natscene.spectral.bands import choose_band
 from natscene.spectral.density import (
     Calibration,
+    Wanted,
     apply_calibration,
     fits_shape,
     measure_density,
@@ -20,8 +19,6 @@ from natscene.spectral.result import Spectrum
 from natscene.spectral.rings import ring_means
 from natscene.spectral.statistics import PlaneStatistics
 from natscene.spectral.windows import Window, check_window
-
-Wanted = Literal["plane", "band first", "band"]
 
 
 def spectrum(
@@ -103,11 +100,7 @@ def measure_plane(
     detrend: bool = False,
     wanted: Wanted = "plane",
 ) -> PlaneStatistics:
-    """The work of `spectrum`, without its units and flags.
-
-    If only the ``"band"`` is wanted, the plane is right only there, and to single precision.
-    With ``"band first"``, the rest of the plane may wait until it is asked for.
-    """
+    """The work of `spectrum`, without its units and flags."""
     check_window(window)
     check_weighting(weighting)
     if not isinstance(detrend, bool | np.bool_):
@@ -122,10 +115,8 @@ def measure_plane(
 
         recorded = gap_density(image, grid, rings, window=window, detrend=detrend)
     else:
-        first = None if wanted == "plane" else rings
-        only = wanted == "band"
         recorded = measure_density(
-            image, grid, window=window, detrend=detrend, band=first, band_only=only
+            image, grid, window=window, detrend=detrend, band=rings, wanted=wanted
         )
     recorded_power = None if calibration is None else ring_means(recorded.plane, grid)
     density = apply_calibration(recorded, calibration)

@@ -196,15 +196,14 @@ class Spectrum(Result):
     def oriented(self, width: float = 3) -> Oriented:
         """α and the three contrasts in sectors ``width`` degrees wide, which must divide 180."""
         count = sector_count(width)
-        sums, extent = self.statistics.in_sectors(count), self.statistics.grid.extent
-        per_sector = self._contrast_of(count)
-        whitened = np.sqrt(sums.whitened)
+        power, whitened, log, area, alpha = self.statistics.in_sectors(count).T
+        per_sector, whitened = self._contrast_of(count), np.sqrt(whitened)
         return Oriented(
             angle=np.arange(0.0, 180 * count, 180) / count,
-            alpha=sums.alpha,
-            band_contrast=np.sqrt(sums.power) * per_sector,
-            whitened_contrast=whitened * (per_sector / extent),
-            mean_log_power=sums.mean_log / math.log(10) + self._log_level,
+            alpha=alpha.copy(),
+            band_contrast=np.sqrt(power) * per_sector,
+            whitened_contrast=whitened * (per_sector / self.statistics.grid.extent),
+            mean_log_power=log / area / math.log(10) + self._log_level,
             relative_contrast=whitened * math.sqrt(count / self.statistics.resolved_whitened),
             width=180 / count,
             band=self.band,

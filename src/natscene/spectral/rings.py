@@ -7,11 +7,9 @@ from functools import reduce
 import numpy as np
 
 from natscene.core.kernels import bare_kernel
-from natscene.core.threads import map_threads, strips
+from natscene.core.rows import over_rows
 from natscene.spectral.cache import geometry_cache
 from natscene.spectral.grid import Grid
-
-_STRIP_CELLS = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -67,16 +65,16 @@ def ring_sums(
     plane: np.ndarray, grid: Grid, *, start: int | None = None, stop: int | None = None
 ) -> np.ndarray:
     """What the columns of ``plane`` from ``start`` to ``stop`` add to each ring, by its number."""
-    rings, plane = rings_of(grid), np.ascontiguousarray(plane)
+    plane, start = np.ascontiguousarray(plane), start or 0
+    shape = (stop or len(plane)) - start, plane.shape[1]
+    return reduce(np.add, over_rows(_strip_sums, shape, start, plane, rings_of(grid)))
+
+
+def _strip_sums(first: int, stop: int, start: int, plane: np.ndarray, rings: Rings) -> np.ndarray:
+    sums, scratch = np.zeros(rings.size), np.empty(len(rings.y_squared), np.uint32)
     axes = rings.x_squared, rings.y_squared, rings.multiplicity
-
-    def strip_sums(strip: slice) -> np.ndarray:
-        sums, scratch = np.zeros(rings.size), np.empty(len(rings.y_squared), np.uint32)
-        _add_columns(plane, strip.start, strip.stop, *axes, scratch, sums)
-        return sums
-
-    pieces = strips(stop or len(plane), max(1, _STRIP_CELLS // plane.shape[1]), start or 0)
-    return reduce(np.add, map_threads(strip_sums, pieces))
+    _add_columns(plane, start + first, start + stop, *axes, scratch, sums)
+    return sums
 
 
 @bare_kernel

@@ -12,7 +12,6 @@ import numpy as np
 from natscene.core.errors import InputError
 from natscene.core.kernels import inlined, kernel
 from natscene.spectral.bands import Band
-from natscene.spectral.cache import geometry_cache
 from natscene.spectral.cells import band_cells
 from natscene.spectral.grid import Grid
 
@@ -38,10 +37,13 @@ def sector_count(width: object) -> int:
     return count
 
 
-@geometry_cache
 def sector_shares(grid: Grid, band: Band, count: int) -> SectorShares:
     """The shares of `band_cells` in ``count`` sectors, centred on multiples of their width."""
     cells = band_cells(grid, band)
+    if count == 1:
+        size = len(cells.index)
+        whole = np.arange(size, dtype=np.uint32)
+        return SectorShares(whole, np.zeros(size, np.uint16), np.ones(size))
     # Edge j is the lower one of sector j mod count. They run from −360° to 360°.
     edges = (np.arange(-2 * count, 2 * count + 1) - 0.5) * (np.pi / count)
     height, width = grid.cycles(0)[1], grid.cycles(1)[1]

@@ -13,9 +13,9 @@ from natscene.spectral.bands import Band
 from natscene.spectral.cells import BandSums, band_cells, band_sums, band_values
 from natscene.spectral.density import Density
 from natscene.spectral.fits import PowerLaw, Weighting, fit_line
-from natscene.spectral.orientation import SectorSums, sector_sums
 from natscene.spectral.ring_fit import RingFit
 from natscene.spectral.ring_power import RingPower
+from natscene.spectral.sector_sums import alpha_weights, sector_parts
 from natscene.spectral.windows import Window
 
 # Power this faint is the rounding error of float64, and its logarithm would be a made-up number.
@@ -45,8 +45,8 @@ class PlaneStatistics:
     def rings(self) -> RingFit:
         power, recorded = RingPower(self.density), self.recorded_power
         settings = self.grid, self.band, self.window, self.weighting
-        factor, jumps = self.density.variance_factor, self.density.jumps
-        return RingFit(*settings, power, recorded, self.ring_floor, factor, jumps)
+        factor, leaks = self.density.variance_factor, (self.density.jumps, self.density.profiles)
+        return RingFit(*settings, power, recorded, self.ring_floor, factor, *leaks)
 
     @property
     def alpha(self) -> float:
@@ -80,26 +80,16 @@ class PlaneStatistics:
         total = self.resolved_whitened
         return complex(self.sums.cosine / total, self.sums.sine / total)
 
-    def in_sectors(self, count: int) -> SectorSums:
-        floor = self.sector_floor
-        return sector_sums(
-            self.grid, self.band, count, self.cell_values, weighting=self.weighting, floor=floor
-        )
-
-    @property
-    def cell_floor(self) -> float:
-        """A cell with no more power than this has none."""
-        return _CELL_RESOLUTION * self._gain if self.is_known else math.inf
+    def in_sectors(self, count: int) -> np.ndarray:
+        """`SectorParts.sums` of ``count`` sectors."""
+        for_alpha = alpha_weights(self.grid, self.band, count, self.weighting)
+        parts = sector_parts(self.grid, self.band, count)
+        return parts.sums(*self.cell_values, for_alpha, self.ring_floor * self._gain)
 
     @property
     def ring_floor(self) -> float:
-        """The same for a ring's mean, before any calibration."""
+        """A ring with no more mean power than this, before any calibration, has none."""
         return self._resolution if self.is_known else math.inf
-
-    @property
-    def sector_floor(self) -> float:
-        """The same for the mean of a ring within a sector."""
-        return self.ring_floor * self._gain
 
     @property
     def _resolution(self) -> float:
@@ -118,4 +108,5 @@ class PlaneStatistics:
     @lazy
     def cell_values(self) -> tuple[np.ndarray, np.ndarray]:
         cells = band_cells(self.grid, self.band)
-        return band_values(self.density.inner_plane, cells, self.cell_floor)
+        floor = _CELL_RESOLUTION * self._gain if self.is_known else math.inf
+        return band_values(self.density.inner_plane, cells, floor)

@@ -14,8 +14,8 @@ from natscene.io.limits import MAX_PIXELS
 from natscene.io.options import ReadOptions
 from natscene.spectral.bands import check_limits, choose_band
 from natscene.spectral.calibration import PointCalibration, pool_points
-from natscene.spectral.density import Calibration
-from natscene.spectral.estimate import Wanted, measure_plane
+from natscene.spectral.density import Calibration, Wanted
+from natscene.spectral.estimate import measure_plane
 from natscene.spectral.fits import Weighting, check_weighting
 from natscene.spectral.grid import Grid
 from natscene.spectral.information import InformationGain

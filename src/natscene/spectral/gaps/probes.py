@@ -3,6 +3,8 @@
 Small ones are transformed together, and large ones a strip at a time while it is in cache.
 """
 
+from typing import Any
+
 import numpy as np
 import scipy.fft
 
@@ -12,11 +14,13 @@ from natscene.spectral.cache import geometry_cache
 from natscene.spectral.gaps.bins import bins_of
 from natscene.spectral.gaps.fill import Filler
 from natscene.spectral.grid import Grid
-from natscene.spectral.windows import Window, taper
+from natscene.spectral.windowing import axis_window, weigh_rows, window_rows
+from natscene.spectral.windows import Window
 
 _STRIP_PIXELS = 1 << 17
 _MOST_SIDE_BY_SIDE = 1 << 22  # Pixels of the probes that threads may hold at once.
 _TURNS = np.exp(2j * np.pi * np.arange(256) / 256).astype(np.complex64)
+_ZERO: Any = np.float32(0)
 _SLACK = 8  # After each column: a stride that is a power of two makes poor use of the cache.
 
 
@@ -29,8 +33,7 @@ class Prober:
 
     def __init__(self, image: np.ndarray, grid: Grid, window: Window, filler: Filler) -> None:
         self.grid, self.bins, self.filler = grid, bins_of(grid), filler
-        down, across = (taper(window, side).astype(np.float32) for side in grid.shape)
-        self._tapers, self._total_weight = (down, across), down.sum() * across.sum()
+        self._windows = [_single_window(window, side) for side in grid.shape]
         self._rows = aligned_strips(grid.shape[0], grid.padded[1], _STRIP_PIXELS)
         self._columns = aligned_strips(grid.plane_shape[0], grid.padded[0], _STRIP_PIXELS)
         self._phases = self._phases_of(image)
@@ -136,19 +139,16 @@ class Prober:
 
         def weigh(strip: int) -> None:
             rows = self._rows[strip]
-            _weigh_rows(fields, *self._tapers, rows.start, rows.stop, sums[strip])
+            _weigh_fields(fields, rows.start, rows.stop, *self._windows, sums[strip])
 
         map_threads(weigh, range(len(sums)))
-        return sums.sum(axis=0) / self._total_weight
+        return sums.sum(axis=0)
 
     def _transform_rows(self, fields: np.ndarray, means: np.ndarray, spectra: np.ndarray) -> None:
-        down, across = self._tapers
-
         def transform(rows: slice) -> None:
             shape = len(fields), rows.stop - rows.start, self.grid.padded[1]
             windowed = np.empty(shape, np.float32)
-            windowed[..., len(across) :] = 0
-            _window_rows(fields, means, down, across, rows.start, windowed)
+            _window_fields(fields, rows.start, means, *self._windows, windowed)
             spectra[..., rows] = scipy.fft.rfft(windowed.swapaxes(1, 2), axis=1, workers=1)
 
         map_threads(transform, self._rows)
@@ -157,6 +157,11 @@ class Prober:
         part = spectra[:, columns, : self.grid.padded[0]]
         part[..., self.grid.shape[0] :] = 0
         part[...] = scipy.fft.fft(part, overwrite_x=True, workers=1)
+
+
+@geometry_cache
+def _single_window(window: Window, length: int) -> np.ndarray:
+    return axis_window(window, length).astype(np.float32)
 
 
 def _random_angles(plane_shape: tuple[int, int], seeds: range) -> np.ndarray:
@@ -193,39 +198,26 @@ def _set_coefficients(
 
 
 @bare_kernel
-def _weigh_rows(
-    fields: np.ndarray,
-    down: np.ndarray,
-    across: np.ndarray,
-    start: int,
-    stop: int,
-    sums: np.ndarray,
+def _weigh_fields(
+    fields: np.ndarray, start: int, stop: int, wy: np.ndarray, wx: np.ndarray, sums: np.ndarray
 ) -> None:
     for field in range(len(fields)):
-        total = 0.0
-        for y in range(start, stop):
-            row, along = fields[field, y], np.float32(0)
-            for x in range(len(row)):
-                along += row[x] * across[x]
-            total += along * down[y]
-        sums[field] = total
+        sums[field] = weigh_rows(fields[field][start:stop], start, _ZERO, wy, wx)[0]
 
 
 @bare_kernel
-def _window_rows(
+def _window_fields(
     fields: np.ndarray,
-    means: np.ndarray,
-    down: np.ndarray,
-    across: np.ndarray,
     start: int,
+    means: np.ndarray,
+    wy: np.ndarray,
+    wx: np.ndarray,
     windowed: np.ndarray,
 ) -> None:
+    gain = np.float32(np.sqrt(fields[0].size))  # Keeps faint power clear of underflow.
     for field in range(len(fields)):
-        for y in range(windowed.shape[1]):
-            row, out = fields[field, start + y], windowed[field, y]
-            mean, weight = means[field], down[start + y]
-            for x in range(len(row)):
-                out[x] = (row[x] - mean) * (weight * across[x])
+        rows, level = fields[field][start:], (_ZERO, _ZERO, _ZERO)
+        window_rows(rows, start, means[field], gain, level, wy, wx, windowed[field])
 
 
 @bare_kernel

@@ -15,7 +15,13 @@ from natscene.spectral.cache import geometry_cache
 from natscene.spectral.fits import slope_coefficients
 from natscene.spectral.grid import Grid
 from natscene.spectral.information.bins import BIN_WIDTH, Histograms
-from natscene.spectral.information.sectors import Shells, levels, sectors_of, shells_of
+from natscene.spectral.information.sectors import (
+    Shells,
+    levels,
+    read_sectors,
+    sectors_of,
+    shells_of,
+)
 from natscene.spectral.members import Member
 from natscene.spectral.statistics import PlaneStatistics
 
@@ -74,7 +80,8 @@ def measure_residues(member: Member, plane: PlaneStatistics, sectors: int) -> Re
         raise InputError("part of the band holds no power, so its logarithm is undefined")
     counts = {sectors, *(family[-1] for family in families)}
     cut = {count: sectors_of(plane.grid, plane.band, count) for count in counts}
-    read = {count: cut[count].read(power, math.exp(-level), logs) for count in counts}
+    unit = math.exp(-level)
+    read = {n: read_sectors(plane.grid, plane.band, n, power, unit, logs) for n in counts}
     sums, histograms = read[sectors].sums.sum(axis=0, keepdims=True), Histograms(MEAN_SPECTRUM)
 
     own_law = sectors_of(plane.grid, plane.band, 1).law_sums(np.array([-slope]))
@@ -89,7 +96,7 @@ def measure_residues(member: Member, plane: PlaneStatistics, sectors: int) -> Re
         histograms.add(model, cut[narrow], read[narrow].logs, np.full(narrow, 2.0), matched)
         model += len(family)
 
-    alphas = cut[sectors].alphas(read[sectors])
+    alphas = read[sectors].alphas
     matched = levels(read[sectors].sums, cut[sectors].law_sums(alphas), (sectors,))
     histograms.add(ORIENTED_ALPHA, cut[sectors], read[sectors].logs, alphas, matched)
 

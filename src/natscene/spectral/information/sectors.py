@@ -9,10 +9,9 @@ import numpy as np
 from natscene.core.kernels import bare_kernel
 from natscene.spectral.bands import Band
 from natscene.spectral.cache import geometry_cache
-from natscene.spectral.cells import band_cells
 from natscene.spectral.fits import slope_coefficients
 from natscene.spectral.grid import Grid
-from natscene.spectral.sectors import sector_shares
+from natscene.spectral.sector_sums import ALPHA, WHITENED, sector_parts
 
 _SHELL_WIDTH = 1 / 16  # In ln f. It moves an entropy by under 0.001 bits.
 
@@ -24,15 +23,14 @@ class Reading(NamedTuple):
     """``ln S`` of each part."""
     sums: np.ndarray
     """``ΣS``, ``Σf²S``, ``Σ ln S`` and the area of each sector."""
-    by_ring: np.ndarray
-    """``ΣS`` in each ring of each sector, up to a factor."""
+    alphas: np.ndarray
+    """Each sector's exponent, from its ring means weighted by their areas."""
 
 
 @dataclass(frozen=True)
 class Spans:
     """Parts of the band's cells, sorted into runs; ``f`` is in cycles per shorter side."""
 
-    cell: np.ndarray
     area: np.ndarray
     log_frequency: np.ndarray
     starts: np.ndarray
@@ -42,6 +40,7 @@ class Spans:
 class Shells(Spans):
     """A run for each thin shell, in which one power law differs from another by a level."""
 
+    cell: np.ndarray
     centres: np.ndarray
     """The mean of ``ln f`` in each."""
 
@@ -54,30 +53,14 @@ class Shells(Spans):
 
 @dataclass(frozen=True)
 class Sectors(Spans):
-    """A run for each sector. One sector holds the whole cells, in the order of `band_cells`."""
+    """A run for each sector, as in `SectorParts`."""
 
-    ring: np.ndarray
-    squared_frequency: np.ndarray
     ring_area: np.ndarray
     ring_log_frequency: np.ndarray
     ring_log_variance: np.ndarray
     ring_squared_frequency: np.ndarray
-    ring_slope: np.ndarray
-    """``[sector, ring]``; the last is the weight of a ring's log power in its sector's slope."""
-
-    def read(self, power: np.ndarray, unit: float, logs: np.ndarray) -> Reading:
-        """Sum ``power · unit`` and its ``logs``, over the band's cells."""
-        count = len(self.ring_area)
-        reading = Reading(
-            np.empty_like(self.area), np.empty((count, 4)), np.empty_like(self.ring_area)
-        )
-        parts = self.cell, self.ring, self.area, self.squared_frequency
-        _sum_parts(parts, self.starts, power, unit, logs, *reading)
-        return reading
-
-    def alphas(self, reading: Reading) -> np.ndarray:
-        """Each sector's exponent, from its ring means weighted by their areas."""
-        return -np.einsum("sr,sr->s", self.ring_slope, np.log(reading.by_ring / self.ring_area))
+    for_alpha: np.ndarray
+    """``[sector, ring]``; the last is the weight of a ring's log power in its sector's α."""
 
     def law_sums(self, alphas: np.ndarray) -> np.ndarray:
         """The sums of ``f^−α``, for an α per sector. Exact to second order in a ring's width."""
@@ -90,35 +73,35 @@ class Sectors(Spans):
 
 @geometry_cache
 def sectors_of(grid: Grid, band: Band, count: int) -> Sectors:
-    cells = band_cells(grid, band)
-    if count == 1:
-        cell = np.arange(len(cells.fx), dtype=np.uint32)
-        sector, share = np.zeros_like(cell), np.ones(1)
-    else:
-        shares = sector_shares(grid, band, count)
-        order = np.argsort(shares.sector, kind="stable")
-        cell, sector, share = shares.cell[order], shares.sector[order], shares.share[order]
-    area, ring = share * cells.weight[cell], cells.ring[cell]
-    squared = (cells.fx**2 + cells.fy**2)[cell]
-    log_frequency, rings = np.log(squared) / 2, band.last - band.first + 1
-    key = sector.astype(np.intp) * rings + ring
-    ring_area, first, second = (
-        np.bincount(key, area * log_frequency**order).reshape(count, -1) for order in range(3)
+    parts = sector_parts(grid, band, count)
+    (area, squared), ring_area = parts.weights, parts.rings[0]
+    log_frequency = np.log(squared) / 2
+    key = (np.arange(count) * ring_area.shape[1]).repeat(np.diff(parts.starts)) + parts.places[1]
+    ring_log, second = (
+        np.bincount(key, area * log_frequency**order).reshape(count, -1) / ring_area
+        for order in (1, 2)
     )
-    ring_log = first / ring_area
     return Sectors(
-        cell,
         area.astype(np.float32),
         log_frequency.astype(np.float32),
-        np.searchsorted(sector, np.arange(count + 1)),
-        ring,
-        squared.astype(np.float32),
+        parts.starts,
         ring_area,
         ring_log,
-        second / ring_area - ring_log**2,
+        second - ring_log**2,
         np.exp(2 * ring_log),
-        slope_coefficients(ring_log, ring_area / ring_area.sum(axis=1, keepdims=True)),
+        -slope_coefficients(ring_log, ring_area / ring_area.sum(axis=1, keepdims=True)),
     )
+
+
+def read_sectors(
+    grid: Grid, band: Band, count: int, power: np.ndarray, unit: float, logs: np.ndarray
+) -> Reading:
+    """Sum ``power · unit`` and its ``logs``, over the band's cells."""
+    sectors = sectors_of(grid, band, count)
+    part_logs = np.empty_like(sectors.area)
+    sums = sector_parts(grid, band, count).sums(power, logs, sectors.for_alpha, 0.0, part_logs)
+    sums[:, : WHITENED + 1] *= unit
+    return Reading(part_logs, sums[:, :ALPHA].copy(), sums[:, ALPHA].copy())
 
 
 @geometry_cache
@@ -130,7 +113,7 @@ def shells_of(grid: Grid, band: Band) -> Shells:
     area, log_frequency = whole.area[cell], whole.log_frequency[cell]
     sums = [np.add.reduceat(area * weight, starts, dtype=float) for weight in (log_frequency, 1)]
     starts = np.append(starts, len(cell))
-    return Shells(cell, area, log_frequency, starts, sums[0] / sums[1])
+    return Shells(area, log_frequency, starts, cell, sums[0] / sums[1])
 
 
 def levels(sums: np.ndarray, shape_sums: np.ndarray, counts: tuple[int, ...]) -> np.ndarray:
@@ -148,34 +131,6 @@ def levels(sums: np.ndarray, shape_sums: np.ndarray, counts: tuple[int, ...]) ->
 def _gather(values: np.ndarray, cell: np.ndarray, out: np.ndarray) -> None:
     for part in range(len(cell)):
         out[part] = values[cell[part]]
-
-
-@bare_kernel
-def _sum_parts(
-    parts: tuple,
-    starts: np.ndarray,
-    power: np.ndarray,
-    unit: float,
-    logs: np.ndarray,
-    gathered: np.ndarray,
-    sums: np.ndarray,
-    by_ring: np.ndarray,
-) -> None:
-    cell, ring, area, squared_frequency = parts
-    for sector in range(len(sums)):
-        total, whitened, log, size, rings = 0.0, 0.0, 0.0, 0.0, by_ring[sector]
-        for at in range(len(rings)):
-            rings[at] = 0.0
-        for part in range(np.uint64(starts[sector]), np.uint64(starts[sector + 1])):
-            amount, own = area[part] * power[cell[part]], logs[cell[part]]
-            gathered[part] = own
-            rings[ring[part]] += amount
-            total += amount
-            whitened += amount * squared_frequency[part]
-            log += area[part] * own
-            size += area[part]
-        sums[sector, 0], sums[sector, 1] = total * unit, whitened * unit
-        sums[sector, 2], sums[sector, 3] = log, size
 
 
 @bare_kernel

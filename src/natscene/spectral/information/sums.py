@@ -14,7 +14,7 @@ from natscene.spectral.information import models
 from natscene.spectral.information.bins import BIN_WIDTH, BINS, Histograms
 from natscene.spectral.information.models import LOG_STEP, MEASURES, Residues
 from natscene.spectral.information.result import InformationGain
-from natscene.spectral.information.sectors import levels, sectors_of
+from natscene.spectral.information.sectors import levels, read_sectors, sectors_of
 from natscene.spectral.members import Layout, Roll
 from natscene.spectral.rings import rings_of
 
@@ -85,7 +85,7 @@ class GainSums:
     def _add_mean_spectrum(self, layout: Layout) -> None:
         whole, log_mean = sectors_of(layout.grid, layout.band, 1), np.log(self._power)
         shape = (log_mean - log_mean.mean()).astype(np.float32)
-        own = whole.read(np.exp(shape, dtype=float), 1.0, shape).sums
+        own = read_sectors(layout.grid, layout.band, 1, np.exp(shape, dtype=float), 1.0, shape).sums
         for index, (sums, logs) in enumerate(self._spooled(len(shape))):
             histograms = Histograms(1)
             histograms.add(0, whole, logs - shape, np.zeros(1), levels(sums, own, (1,)))

@@ -19,7 +19,8 @@ from natscene.spectral.mean.result import EXAMPLE_ANGLE, Average, MeanSpectrum
 from natscene.spectral.mean.share import Row, Share, measure_share
 from natscene.spectral.members import Layout, Roll
 from natscene.spectral.rings import rings_of
-from natscene.spectral.sectors import sector_count, sector_shares
+from natscene.spectral.sector_sums import ALPHA, LOG, POWER, WHITENED, sector_parts
+from natscene.spectral.sectors import sector_count
 from natscene.spectral.windows import Window
 
 _EXAMPLES = 5
@@ -70,7 +71,7 @@ class SpectrumSums:
         if not self.roll.add(name, share.member):
             return
         layout, row = share.member.layout, share.row
-        self._settings = share.weighting, row.sectors.shape[1]
+        self._settings = share.weighting, len(row.sectors)
         self._plane.add(share.plane, math.exp(row.log_unit) / layout.grid.cell_area)
         self._rows.append(row)
         if len(self._traces) < _EXAMPLES:
@@ -96,7 +97,7 @@ class SpectrumSums:
         plane.log_power[0, 0] = plane.log_power_sd[0, 0] = np.nan  # The mean was taken out.
         units = np.exp(rows.log_unit)[:, None] / layout.grid.cell_area
         rings, few = units * rows.rings, len(self._traces)
-        sectors = units * rows.sectors[:, 0] * (self._settings[1] / _band_area(layout))
+        sectors = units * rows.sectors[..., POWER] * (self._settings[1] / _band_area(layout))
         columns, oriented_contrast = _tables(rows, layout, self._settings[0])
         has_empty_rings = bool(np.isnan(columns["alpha"]).any())
         return MeanSpectrum(
@@ -106,7 +107,7 @@ class SpectrumSums:
             names=tuple(self.roll.names),
             radial=_average(rings),
             angular=_average(sectors),
-            oriented_alpha=rows.sectors[:, 1],
+            oriented_alpha=rows.sectors[..., ALPHA].copy(),
             oriented_contrast=oriented_contrast,
             _columns=columns,
             _layout=layout,
@@ -143,15 +144,16 @@ def _tables(
 ) -> tuple[dict[str, np.ndarray], np.ndarray]:
     """The table's columns, and the contrast by sector. Without a mean, there are no contrasts."""
     log_unit = rows.log_unit + (0 if layout.by_mean else math.nan)
-    amplitude, power = np.exp(log_unit / 2), rows.sectors[:, 0]
-    mean_log = rows.log / _band_area(layout) + log_unit - math.log(layout.grid.cell_area)
+    amplitude, power = np.exp(log_unit / 2), rows.sectors[..., POWER]
+    whitened, log = (rows.sectors[..., column].sum(axis=1) for column in (WHITENED, LOG))
+    mean_log = log / _band_area(layout) + log_unit - math.log(layout.grid.cell_area)
     alpha, rmse = _fits(rows, layout, weighting)
     columns = {
         "alpha": alpha,
         "fit_rmse": rmse,
         "rms_contrast": rows.rms_contrast,
         "band_contrast": amplitude * np.sqrt(power.sum(axis=1)),
-        "whitened_contrast": amplitude * np.sqrt(rows.whitened) / layout.grid.extent,
+        "whitened_contrast": amplitude * np.sqrt(whitened) / layout.grid.extent,
         "mean_log_power": mean_log / math.log(10),
     }
     return columns, amplitude[:, None] * np.sqrt(power.shape[1] * power)
@@ -170,8 +172,8 @@ class _OneSector:
 @geometry_cache
 def _example_sector(grid: Grid, band: Band, count: int) -> _OneSector:
     """The sector of Fig. 2.3A."""
-    cells, shares = band_cells(grid, band), sector_shares(grid, band, count)
-    inside = shares.sector == round(EXAMPLE_ANGLE * count / 180)
-    cell = shares.cell[inside]
-    ring, area = cells.ring[cell], shares.share[inside] * cells.weight[cell]
-    return _OneSector(cells.index[cell], ring, area / np.bincount(ring, area)[ring])
+    parts, sector = sector_parts(grid, band, count), round(EXAMPLE_ANGLE * count / 180)
+    run = slice(*parts.starts[sector : sector + 2])
+    cell, ring = parts.places[:, run].copy()
+    share_of_ring = parts.weights[0, run] / parts.rings[0, sector, ring]
+    return _OneSector(band_cells(grid, band).index[cell], ring, share_of_ring)
