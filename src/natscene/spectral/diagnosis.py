@@ -57,7 +57,7 @@ class Diagnosis:
             return self.known | marks.flags
         raised = {
             "noise_floor": reaches_noise_floor(rings, marks.rounding_variance * self.variance),
-            "leakage": rings.jumps is not None and rings.is_spoilt_by(rings.leaked),
+            "leakage": rings.has_leaked,
             "curved": rings.is_curved,
         }
         own = (flag for flag, is_raised in raised.items() if is_raised)

@@ -7,7 +7,7 @@ FLAG_MEANINGS = {
     "saturated": "Many pixels sit at the highest value, as if clipped, which can bend the slope.",
     "noise_floor": "The band reaches the floor set by rounding or noise, so α reads too low.",
     "curved": "The spectrum is not one power law across the band, so α depends on the band.",
-    "leakage": "Power from the image's rim hides the spectrum in the band; use the Hann window.",
+    "leakage": "The rim, or the window, spreads other power into the band and so moves α.",
     "too_few_pixels": "The gaps leave too little of the band to estimate it.",
     "no_break": "One power law describes the band, so there is no scale break.",
     "skipped": "Some images of the set were left out; skipped names each and says why.",

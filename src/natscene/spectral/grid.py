@@ -10,6 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.fft import next_fast_len
 
+SQUARISH = 4
+"""The most that one physical side is of the other, in an image that is not a *strip*."""
+
 
 class Grid(NamedTuple):
     """An image's ``shape``, the ``padded`` shape of its transform, and its ``(dy, dx)``."""
@@ -32,6 +35,17 @@ class Grid(NamedTuple):
     def extent(self) -> float:
         """E, the shorter physical side. Ring ``k`` lies at ``k/E``."""
         return min(self.shape[0] * self.spacing[0], self.shape[1] * self.spacing[1])
+
+    @property
+    def elongation(self) -> float:
+        """The longer physical side over the shorter."""
+        ratio = self.shape[0] / self.shape[1] * (self.spacing[0] / self.spacing[1])
+        return ratio if ratio > 1 else 1 / ratio
+
+    @property
+    def short_axis(self) -> int:
+        """The axis of the shorter physical side."""
+        return int(self.shape[0] * self.spacing[0] > self.shape[1] * self.spacing[1])
 
     @property
     def coarse_side(self) -> float:

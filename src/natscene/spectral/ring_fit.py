@@ -15,6 +15,7 @@ from natscene.spectral.leakage import Jumps, leaked_power
 from natscene.spectral.ring_power import RingPower
 from natscene.spectral.rings import rings_of
 from natscene.spectral.uncertainty import RingErrors, ring_errors
+from natscene.spectral.window_bias import blur_per_alpha_squared, side_lobe_power
 from natscene.spectral.windows import Window
 
 MIN_BEND = 0.5
@@ -25,6 +26,7 @@ MAX_BIAS = 0.05
 
 _CURVE_SIGMAS = 3.0
 _SIGMAS_95 = 1.959964
+_HARMLESS_BIAS = 1 / 3  # Of the interval's reach, which then still covers nine times in ten.
 _MOST_SHARE = 0.9  # Beyond this, what is left of the scene cannot be told.
 
 
@@ -41,6 +43,8 @@ class LineDesign:
     """``c`` such that ``Σ c·ln P`` is the best parabola's growth of exponent per octave."""
     table: np.ndarray
     """For kernels: counts, weights, ``ln f`` from the centre, and both kinds of coefficients."""
+    blur: float
+    """What a window's main lobe adds to α, per α²."""
 
 
 @geometry_cache
@@ -53,7 +57,8 @@ def line_design(grid: Grid, band: Band, weighting: Weighting) -> LineDesign:
     bow = beyond_line((x - centre) ** 2, x, weights)
     curvature = weights * bow * (-2 * math.log(2) / (weights * bow * bow).sum())
     table = np.array([counts, weights, x - centre, slope, curvature])
-    return LineDesign(int(counts.sum()), weights, x, centre, slope, curvature, table)
+    blur = blur_per_alpha_squared(frequency, slope)
+    return LineDesign(int(counts.sum()), weights, x, centre, slope, curvature, table, blur)
 
 
 @dataclass(eq=False)
@@ -71,6 +76,7 @@ class RingFit:
     """Recorded power that is no more than this is taken for none."""
     variance_factor: float | np.ndarray
     jumps: Jumps | None
+    profiles: np.ndarray | None
 
     def __post_init__(self) -> None:
         self.design = design = line_design(self.grid, self.band, self.weighting)
@@ -109,23 +115,19 @@ class RingFit:
 
     @lazy
     def interval(self) -> tuple[float, float]:
-        """How far the 95% interval reaches below and above α.
+        """How far the 95% interval reaches below and above α: on one side, further by leakage."""
+        reach, raised = self._reach, self._window_bias[0]
+        lowered = 0.0 if self.jumps is None else self._spoiling(self._from_rim)[0]
+        below = reach + raised if raised > _HARMLESS_BIAS * reach else reach
+        return below + max(-lowered, 0.0), reach + max(lowered, 0.0)
 
-        It is that of a Gaussian field, widened if the rings scatter more than such a field's do,
-        and on one side by what leakage has done to α.
-        """
-        errors = self.errors
-        excess = errors.excess(self.design.weights, self._rmse**2)
-        if self.weighting == "coordinate":
-            counts = self.effective_counts[self.band.rings]
-            errors = ring_errors(self.grid, self.window, counts, of_cell_logs=True)
-        reach = _SIGMAS_95 * excess * errors.of_sum(self.design.slope_coefficients)
-        lowered = 0.0 if self.jumps is None else self._spoiling(self.leaked)[0]
-        return reach + max(-lowered, 0.0), reach + max(lowered, 0.0)
-
-    @lazy
-    def leaked(self) -> float | np.ndarray:
-        return 0.0 if self.jumps is None else leaked_power(self.jumps, self.grid, self.band)
+    @property
+    def has_leaked(self) -> bool:
+        """Whether power from the rim, or spread by the window, sets or bends the slope."""
+        raised, rules_the_top = self._window_bias
+        if rules_the_top or (raised > MAX_BIAS and raised > _HARMLESS_BIAS * self._reach):
+            return True
+        return self.jumps is not None and self.is_spoilt_by(self._from_rim)
 
     def is_spoilt_by(self, foreign: float | np.ndarray) -> bool:
         """Whether this much of the recorded power, if not the scene's, sets or bends the slope."""
@@ -145,6 +147,30 @@ class RingFit:
         if not size * (x[-1] - x[0]) / math.log(2) > MIN_BEND:
             return False
         return size > _CURVE_SIGMAS * self.errors.of_sum(self.design.curvature_coefficients)
+
+    @lazy
+    def _reach(self) -> float:
+        """That of a Gaussian field, widened if the rings scatter more than such a field's do."""
+        errors = self.errors
+        excess = errors.excess(self.design.weights, self._rmse**2)
+        if self.weighting == "coordinate":
+            counts = self.effective_counts[self.band.rings]
+            errors = ring_errors(self.grid, self.window, counts, of_cell_logs=True)
+        return _SIGMAS_95 * excess * errors.of_sum(self.design.slope_coefficients)
+
+    @lazy
+    def _from_rim(self) -> float | np.ndarray:
+        return 0.0 if self.jumps is None else leaked_power(self.jumps, self.grid, self.band)
+
+    @lazy
+    def _window_bias(self) -> tuple[float, bool]:
+        """How far the window has raised α, and whether its side lobes rule the top of the band."""
+        blur = self.design.blur * self.alpha**2 if self.window else 0.0
+        if self.profiles is None:
+            return blur, False
+        lobes = side_lobe_power(self.profiles, self.grid, self.window, self.band)
+        lowering, _, rules_the_top = self._spoiling(lobes)
+        return blur + max(-lowering, 0.0), rules_the_top
 
     def _spoiling(self, foreign: float | np.ndarray) -> tuple[float, float, bool]:
         shares = foreign / np.maximum(self._recorded, self.resolution)
