@@ -42,12 +42,12 @@ class Image:
     pixels: np.ndarray
     """Read-only, in the dtype and layout it came in. Kernels take `rows` instead."""
     summary: Summary
-    spacing: tuple[float, float]
-    unit: str
-    encoding: str
+    spacing: tuple[float, float] = (1.0, 1.0)
+    unit: str = "pixel"
+    encoding: str = "linear"
     """What the stored values were decoded from."""
 
-    _flags: frozenset[str]
+    _flags: frozenset[str] = frozenset()
     _borrowed = False
     # The next two stay None where the pixels themselves are the stored values.
     _rounding: Rounding | None = None
@@ -145,12 +145,11 @@ class Image:
         self._hold(pixels)
 
     def _hold(self, pixels: np.ndarray) -> None:
-        self.summary = summarise(pixels)
-        if math.isinf(self.summary.low) or math.isinf(self.summary.high):
-            pixels = np.where(np.isinf(pixels), np.nan, pixels)
-            self.summary = summarise(pixels)
         self.pixels = pixels.view()
         self.pixels.setflags(write=False)
+        self.summary = summary = summarise(self.pixels)
+        if math.isinf(summary.low) or math.isinf(summary.high):
+            self._hold(np.where(np.isinf(self.rows()), np.nan, pixels))
 
     def _own(self) -> None:
         if self._borrowed:
@@ -300,7 +299,16 @@ def from_raster(
 
 def as_image(source: ImageLike) -> Image:
     """``source`` as an image that can be analysed. A bare array is borrowed, not copied."""
-    image = source if isinstance(source, Image) else from_raster(array_raster(source), lent=True)
+    if isinstance(source, Image):
+        image = source
+    elif (
+        type(source) is np.ndarray and source.dtype.kind == "f" and source.ndim == 2 and source.size
+    ):
+        image = Image.__new__(Image)  # It declares nothing, so there is nothing to apply.
+        image._borrowed = True
+        image._hold(source)
+    else:
+        image = from_raster(array_raster(source), lent=True)
     if min(image.shape) < MIN_SIDE:
         height, width = image.shape
         raise InputError(

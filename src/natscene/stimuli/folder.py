@@ -156,8 +156,10 @@ def open_folder(out: AnyPath, job: Job, saving: Saving | None, progress: bool) -
     is_new, directory = not os.path.lexists(out), make_folder(out)
     try:
         with ExitStack() as context:
-            staging = context.enter_context(TemporaryDirectory(prefix=".natscene-", dir=directory))
-            yield Folder(directory, Path(staging), saving or Saving(), job, progress, context)
+            # A traceback may keep a shelved file mapped, and some systems cannot then remove it.
+            hidden = TemporaryDirectory("", ".natscene-", directory, ignore_cleanup_errors=True)
+            staging = Path(context.enter_context(hidden))
+            yield Folder(directory, staging, saving or Saving(), job, progress, context)
     except MislabelledError as error:
         raise InputError(f"{error}. Nothing was written.") from None
     finally:

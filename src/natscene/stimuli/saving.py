@@ -74,10 +74,10 @@ def save(
     Each step is taken for all before the next, which keeps its code in the processor's cache.
     """
     shares = [_clipped_share(stimulus, saving) for stimulus in stimuli]
+    wanted = [wanted_of(stimulus.pixels, stimulus.label) for stimulus in stimuli]
     drafts = [_written(staging, stimulus, saving) for stimulus in stimuli]
     images = [_read_back(draft.path, saving) for draft in drafts]
     labels = [stimulus.label for stimulus in stimuli]
-    wanted = [wanted_of(stimulus.pixels, stimulus.label) for stimulus in stimuli]
     entries: list[dict[str, Any]] = [
         {"file": draft.name, "clipped": share, "wanted": values, "measured": measured}
         for draft, share, values, measured in zip(

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import IO, Literal
+from typing import IO, Any, Literal
 
 import numpy as np
 from numpy.lib import format as npy
@@ -30,7 +30,8 @@ def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
             if len(shape) > 2:  # Mapped anew, to hold one frame.
                 return np.array(np.memmap(stream, dtype, "r", start, shape, order)[index])
             stream.seek(start)
-            if stream.readinto(values := np.empty(math.prod(shape), dtype)) < values.nbytes:
+            values: Any = np.empty(math.prod(shape), dtype)
+            if stream.readinto(values) < values.nbytes:
                 raise InputError("truncated: the NumPy file ends before its values do")
             return values.reshape(shape, order=order)
 

@@ -66,7 +66,8 @@ def _pages(file: TiffFile) -> tuple[list[TiffPage], list[TiffPage]]:
         raise InputError("it is a camera raw file; give it the suffix .dng")
     if not pages:
         raise InputError("it holds only a thumbnail; if it is a raw file, give it its own suffix")
-    count = int((file.imagej_metadata or {}).get("images", 1))
+    imagej = file.imagej_metadata if file.pages.first.is_imagej else None
+    count = int((imagej or {}).get("images", 1))
     said = pages[0].shaped_description
     if len(pages) == 1 and said and f'"shape": {list(pages[0].shape)}' not in said:  # Slow to ask.
         count = file.series[0].size // max(pages[0].size, 1)
