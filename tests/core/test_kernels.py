@@ -27,15 +27,16 @@ def test_a_cached_kernel_follows_a_piece_from_another_file(tmp_path, monkeypatch
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     header = "from natscene.core.kernels import *\n"
-    caller = "from a_piece import piece\n@bare_kernel\ndef whole(): return piece()"
-    (tmp_path / "a_caller.py").write_text(header + caller)
+    caller = "from {} import {} as used\n@bare_kernel\ndef {}(): return used()"
+    (tmp_path / "a_middle.py").write_text(header + caller.format("a_piece", "piece", "middle"))
+    (tmp_path / "a_caller.py").write_text(header + caller.format("a_middle", "middle", "whole"))
 
     def value_and_hits(value):
         (tmp_path / "a_piece.py").write_text(f"{header}@inlined\ndef piece(): return {value}")
         importlib.invalidate_caches()
         whole = importlib.import_module("a_caller").whole
         found = whole()
-        del sys.modules["a_caller"], sys.modules["a_piece"]
+        del sys.modules["a_caller"], sys.modules["a_middle"], sys.modules["a_piece"]
         return found, whole.stats.cache_hits.total()
 
     assert [value_and_hits(value) for value in (1, 1, 2)] == [(1, 0), (1, 1), (2, 0)]

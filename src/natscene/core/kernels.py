@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core.event import Event, Listener, register
 from numba.extending import is_jitted
 
@@ -37,19 +38,20 @@ def _cached(function: Function, options: dict[str, Any]) -> Function:
     # A kernel that is called, not inlined, adds in one order when fresh and another when cached.
     compiled = numba.njit(forceinline=True, **options)(function)
     with suppress(RuntimeError, OSError):  # No writable cache folder: compile in each process.
-        function.__qualname__ += _imports_stamp(function)
+        # Numba watches only a kernel's own file, but names the cache after the kernel.
+        for file in sorted(_other_files(function)):
+            function.__qualname__ += f"_{zlib.crc32(Path(file).read_bytes()):x}"
         compiled.enable_caching()
     return cast(Function, compiled)
 
 
-def _imports_stamp(function: Callable[..., object]) -> str:
-    """A checksum of each other file that the kernel's own imports compiled code from.
-
-    Numba watches only a kernel's own file, but names the cache after the kernel.
-    """
-    compiled = (value.py_func for value in function.__globals__.values() if is_jitted(value))
-    files = set(map(inspect.getfile, compiled)) - {inspect.getfile(function)}
-    return "".join(f"_{zlib.crc32(Path(file).read_bytes()):x}" for file in sorted(files))
+def _other_files(function: Callable[..., object]) -> set[str]:
+    """Those from which the function's own file imports compiled code, directly or not."""
+    files: set[str] = set()
+    for value in function.__globals__.values():
+        if is_jitted(value) and value.py_func.__globals__ is not function.__globals__:
+            files |= {inspect.getfile(value.py_func), *_other_files(value.py_func)}
+    return files
 
 
 def inlined(function: Function) -> Function:
@@ -66,3 +68,7 @@ class _Announcer(Listener):
 
 
 register("numba:compile", _Announcer())
+
+# Until it has seen a large block freed, glibc gives scratch arrays back to the system, and each
+# image pays a fault for every page of them. This block is never touched.
+np.empty(30 << 20, np.uint8)

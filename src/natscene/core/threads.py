@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cache, lru_cache
 from typing import TypeVar
 
@@ -59,11 +59,18 @@ def aligned_strips(lines: int, length: int, cells: int, multiple: int = 16) -> l
 
 def map_threads(function: Callable[[Piece], Outcome], pieces: Sequence[Piece]) -> list[Outcome]:
     """``[function(piece) for piece in pieces]`` on all threads. Nested calls run serially."""
-    helpers = min(thread_count(), len(pieces)) - 1 if len(pieces) > 1 else 0
-    if not helpers:
+    if len(pieces) < 2 or thread_count() == 1:
         return [function(piece) for piece in pieces]
+    return list(iter_threads(function, pieces, thread_count()))
+
+
+def iter_threads(
+    function: Callable[[Piece], Outcome], pieces: Sequence[Piece], threads: int
+) -> Iterator[Outcome]:
+    """`map_threads` on so many ``threads``, giving outcomes while the later ones are made."""
     outcomes: dict[int, Outcome] = {}
-    pending = iter(range(len(pieces)))
+    pending, given, serial = iter(range(len(pieces))), 0, copy_context()
+    serial.run(_limit.set, 1)
 
     def drain() -> None:
         with limit_threads(1):
@@ -71,16 +78,21 @@ def map_threads(function: Callable[[Piece], Outcome], pieces: Sequence[Piece]) -
                 for index in pending:
                     outcomes[index] = function(pieces[index])
             finally:
-                list(pending)  # After an error or Ctrl-C, leave nothing for the other threads.
+                list(pending)  # After an error, leave nothing for the other threads.
 
-    futures = [_pool(os.getpid()).submit(drain) for _ in range(helpers)]
+    futures = [_pool(os.getpid()).submit(drain) for _ in range(min(threads, len(pieces)) - 1)]
     try:
-        drain()  # The caller works too, so a busy pool delays nothing.
+        for index in pending:  # The caller works too, so a busy pool delays nothing.
+            outcomes[index] = serial.run(function, pieces[index])
+            while given in outcomes:
+                yield outcomes.pop(given)
+                given += 1
     finally:  # Even after an error: the caller may be about to remove what the others write to.
+        list(pending)
         errors = [future.exception() for future in futures if not future.cancel()]
     for error in filter(None, errors):
         raise error
-    return [outcomes[index] for index in range(len(pieces))]
+    yield from map(outcomes.pop, range(given, len(pieces)))
 
 
 @cache

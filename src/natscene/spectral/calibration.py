@@ -12,6 +12,7 @@ import scipy.fft
 from numpy.typing import ArrayLike
 
 from natscene.core.errors import InputError
+from natscene.core.kernels import bare_kernel
 from natscene.core.results import Result
 from natscene.spectral.grid import Grid
 from natscene.spectral.members import nothing_usable
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 _BATCH_CELLS = 1 << 16
 _RESOLUTION = 1e-12
 _TABLE_STEPS = 512
+_VECTORS = 16  # Sums run on into zeros up to a multiple of this, which leaves no slow remainder.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -106,17 +108,17 @@ def pool_points(
     """The mean power of named points. Those unlike the first in spacing join ``skipped``."""
     side = scipy.fft.next_fast_len(4 * radius + 1, real=True)
     alike, count, noise, flags, encodings = _alike(points, skipped), 0, 0.0, set[str](), set[str]()
-    power: float | np.ndarray = 0.0
+    by_lag = np.zeros((2 * radius + 1, side // 2 + 1), complex)
     while batch := list(islice(alike, 1 + _BATCH_CELLS // side**2)):
         patches, noises, geometries, their_flags, their_encodings = zip(*batch, strict=True)
-        power += _total_power(np.array(patches), side)
+        _correlate_rows(patches, side, by_lag)
         count, noise = count + len(batch), noise + sum(noises)
         flags.update(*their_flags)
         encodings.update(their_encodings)
     if not count:
         raise nothing_usable(skipped)
-    lags = np.arange(-2 * radius, 2 * radius + 1)
-    circular = scipy.fft.irfft2((power - noise) / count, (side, side))
+    by_lag[0] -= noise
+    lower = scipy.fft.irfft(by_lag, side).take(np.arange(-2 * radius, 2 * radius + 1), 1) / count
     spacing, unit = geometries[0]
     return PointCalibration(
         count,
@@ -127,7 +129,7 @@ def pool_points(
         max(noise / count**1.5, _RESOLUTION),
         ", ".join(sorted(encodings)),
         frozenset(flags | ({"skipped"} if skipped else set())),
-        circular.take(lags, 0).take(lags, 1),
+        np.concatenate([lower[:0:-1, ::-1], lower]),
     )
 
 
@@ -143,7 +145,32 @@ def _alike(
             skipped.append((name, "its spacing or unit is not that of the first image"))
 
 
-def _total_power(patches: np.ndarray, side: int) -> np.ndarray:
-    """Padded to ``side``, one axis at a time so that no row of zeros is transformed."""
-    spectra = scipy.fft.fft(scipy.fft.rfft(patches, side), side, axis=1, overwrite_x=True)
-    return (np.abs(spectra) ** 2).sum(axis=0)
+def _correlate_rows(patches: tuple[np.ndarray, ...], side: int, by_lag: np.ndarray) -> None:
+    """Add the spectrum of each row of the autocorrelation, from its middle one down.
+
+    A patch is so short that multiplying its rows is quicker than transforming its columns.
+    """
+    height = len(by_lag)
+    padded = np.zeros((height, len(patches), side))
+    for index, patch in enumerate(patches):
+        padded[:, index, :height] = patch
+    scratch = np.zeros((2, height * len(patches) + _VECTORS))
+    _add_products(scipy.fft.rfft(padded), scratch, by_lag)
+
+
+@bare_kernel
+def _add_products(spectra: np.ndarray, scratch: np.ndarray, by_lag: np.ndarray) -> None:
+    """For each frequency of ``spectra[y, patch]``, add its products with the rows below."""
+    height, count, frequencies = spectra.shape
+    real, imag = scratch[0], scratch[1]
+    for u in range(frequencies):
+        for y in range(height):
+            for patch in range(count):
+                place, value = np.uint64(y * count + patch), spectra[y, patch, u]
+                real[place], imag[place] = value.real, value.imag
+        for lag in range(height):
+            real_below, imag_below, even, odd = real[lag * count :], imag[lag * count :], 0.0, 0.0
+            for at in range(-(-(height - lag) * count // _VECTORS) * _VECTORS):
+                even += real_below[at] * real[at] + imag_below[at] * imag[at]
+                odd += imag_below[at] * real[at] - real_below[at] * imag[at]
+            by_lag[lag, u] += complex(even, odd)

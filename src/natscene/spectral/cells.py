@@ -62,7 +62,7 @@ def band_cells(grid: Grid, band: Band) -> BandCells:
 def band_values(plane: np.ndarray, cells: BandCells, floor: float) -> tuple[np.ndarray, np.ndarray]:
     """The power of each cell, and its natural logarithm: NaN where it is not above ``floor``."""
     power, logs = np.empty(len(cells.index)), np.empty(len(cells.index))
-    _gather(plane.ravel(), cells.index, floor, power, logs)
+    gather_cells(plane.ravel(), cells.index, floor, power, logs)
     return power, logs
 
 
@@ -93,9 +93,10 @@ def _list_cells(axes: tuple, limits: tuple[int, int, int], out: tuple) -> int:
 
 
 @bare_kernel
-def _gather(
+def gather_cells(
     plane: np.ndarray, index: np.ndarray, floor: float, power: np.ndarray, logs: np.ndarray
 ) -> None:
+    """The work of `band_values`, on a flat ``plane``."""
     for cell in range(len(index)):
         power[cell] = plane[index[cell]]
     for cell in range(len(index)):

@@ -31,7 +31,7 @@ def measure_point(image: Image, *, radius: int) -> PointSpread:
     pixels, high, (height, width) = image.pixels, image.summary.high, image.shape
     if min(height, width) <= 2 * radius + 2 or image.summary.count == 0:
         raise InputError(f"the image needs a border round a patch of radius {radius}")
-    y, x = divmod(int((pixels == high).argmax()), width)
+    y, x = divmod(int((pixels == high if image.has_gaps else pixels).argmax()), width)
     if not (radius <= y < height - radius and radius <= x < width - radius):
         raise InputError(f"the brightest point is within {radius} pixels of the border")
     reach = _BACKGROUND_RADII * radius

@@ -3,21 +3,23 @@
 import numpy as np
 
 from natscene.spectral.density import Density
-from natscene.spectral.rings import as_means, ring_sums
+from natscene.spectral.rings import rings_of
 
 
 class RingPower:
     """``inner`` is right up to the band's last ring, and `whole` out to the corners."""
 
     def __init__(self, density: Density) -> None:
-        sums = ring_sums(density.inner_plane, density.grid, stop=density.split)
-        self.inner = as_means(sums, density.grid)
+        rings = rings_of(density.grid)
+        sums = rings.sums(density.inner_plane[: density.split])
+        self.inner = rings.means(sums)
         self._pending = None if density.split is None else (density, sums)
 
     def whole(self) -> np.ndarray:
         """Once this has been called, the density is no longer kept."""
         if pending := self._pending:
             density, sums = pending
-            outer = ring_sums(density.plane, density.grid, start=density.split)
-            self.inner, self._pending = as_means(sums + outer, density.grid), None
+            rings = rings_of(density.grid)
+            outer = rings.sums(density.plane[density.split :], density.split)
+            self.inner, self._pending = rings.means(sums + outer), None
         return self.inner

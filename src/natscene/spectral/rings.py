@@ -29,6 +29,21 @@ class Rings:
     size: int
     """One more than the largest ring number."""
 
+    def sums(self, columns: np.ndarray, start: int | None = None) -> np.ndarray:
+        """What a plane's ``columns`` from ``start`` on add to each ring, by its number."""
+        columns = np.ascontiguousarray(columns)
+        return reduce(np.add, over_rows(self._strip_sums, columns.shape, columns, start or 0))
+
+    def means(self, sums: np.ndarray) -> np.ndarray:
+        """From `sums` of the whole plane to the mean of each ring."""
+        return sums[self.index] / self.counts
+
+    def _strip_sums(self, first: int, stop: int, columns: np.ndarray, start: int) -> np.ndarray:
+        sums, scratch = np.empty(self.size), np.empty(len(self.y_squared), np.uint32)
+        axes = self.x_squared, self.y_squared, self.multiplicity
+        sum_columns(columns[first:stop], start + first, *axes, scratch, sums)
+        return sums
+
 
 @geometry_cache
 def rings_of(grid: Grid) -> Rings:
@@ -52,29 +67,8 @@ def ring_numbers(grid: Grid) -> np.ndarray:
 
 def ring_means(plane: np.ndarray, grid: Grid) -> np.ndarray:
     """The mean of ``plane`` over each ring of `rings_of`."""
-    return as_means(ring_sums(plane, grid), grid)
-
-
-def as_means(sums: np.ndarray, grid: Grid) -> np.ndarray:
-    """From `ring_sums` to the mean of each ring of `rings_of`."""
     rings = rings_of(grid)
-    return sums[rings.index] / rings.counts
-
-
-def ring_sums(
-    plane: np.ndarray, grid: Grid, *, start: int | None = None, stop: int | None = None
-) -> np.ndarray:
-    """What the columns of ``plane`` from ``start`` to ``stop`` add to each ring, by its number."""
-    plane, start = np.ascontiguousarray(plane), start or 0
-    shape = (stop or len(plane)) - start, plane.shape[1]
-    return reduce(np.add, over_rows(_strip_sums, shape, start, plane, rings_of(grid)))
-
-
-def _strip_sums(first: int, stop: int, start: int, plane: np.ndarray, rings: Rings) -> np.ndarray:
-    sums, scratch = np.zeros(rings.size), np.empty(len(rings.y_squared), np.uint32)
-    axes = rings.x_squared, rings.y_squared, rings.multiplicity
-    _add_columns(plane, start + first, start + stop, *axes, scratch, sums)
-    return sums
+    return rings.means(rings.sums(plane))
 
 
 @bare_kernel
@@ -97,10 +91,9 @@ def _count_cells(
 
 
 @bare_kernel
-def _add_columns(
-    plane: np.ndarray,
+def sum_columns(
+    columns: np.ndarray,
     start: int,
-    stop: int,
     x_squared: np.ndarray,
     y_squared: np.ndarray,
     multiplicity: np.ndarray,
@@ -108,9 +101,11 @@ def _add_columns(
     sums: np.ndarray,
 ) -> None:
     """Rings are found afresh, which is as quick as reading a table and needs no memory."""
-    height = plane.shape[1]
-    for u in range(start, stop):
-        column, weight, across = plane[u], multiplicity[u], x_squared[u]
+    height = columns.shape[1]
+    for number in range(len(sums)):
+        sums[number] = 0.0
+    for u in range(start, start + len(columns)):
+        column, weight, across = columns[u - start], multiplicity[u], x_squared[u]
         for v in range(len(y_squared)):
             ring[v] = np.int32(np.rint(math.sqrt(across + y_squared[v])))
         sums[ring[0]] += weight * column[0]

@@ -13,7 +13,8 @@ from natscene.spectral.fits import Weighting, fit_weights, slope_coefficients
 from natscene.spectral.grid import Grid
 from natscene.spectral.sectors import sector_shares
 
-POWER, WHITENED, LOG, AREA, ALPHA = range(5)
+COLUMNS = 5
+POWER, WHITENED, LOG, AREA, ALPHA = range(COLUMNS)
 """The columns of a sector's sums: ``ΣP``, ``Σf²P``, ``Σ ln P``, its cells, and its exponent."""
 
 
@@ -47,9 +48,9 @@ class SectorParts:
         ``for_alpha`` weighs the log of each ring's mean; if one is not above ``floor``, its sector
         has no α. ``part_logs`` is filled with the log of each part.
         """
-        sums, by_ring = np.empty((len(for_alpha), 5)), np.empty(for_alpha.shape[1])
-        parts = self.starts, self.places, self.weights, self.rings
-        _sum_parts(*parts, power, logs, for_alpha, floor, part_logs, by_ring, sums)
+        sums, by_ring = np.empty((len(for_alpha), COLUMNS)), np.empty(for_alpha.size)
+        parts = self.starts, self.places, self.weights, self.rings[0].ravel()
+        sum_parts(*parts, power, logs, for_alpha.ravel(), floor, part_logs, by_ring, sums)
         return sums
 
 
@@ -92,11 +93,11 @@ def _deal_parts(shares: tuple, cells: tuple, out: tuple) -> None:
 
 
 @bare_kernel
-def _sum_parts(
+def sum_parts(
     starts: np.ndarray,
     places: np.ndarray,
     weights: np.ndarray,
-    rings: np.ndarray,
+    ring_area: np.ndarray,
     power: np.ndarray,
     logs: np.ndarray,
     for_alpha: np.ndarray,
@@ -105,22 +106,28 @@ def _sum_parts(
     by_ring: np.ndarray,
     sums: np.ndarray,
 ) -> None:
+    """Arrays by sector and ring are flat, so that one long loop takes all the logarithms."""
+    count = len(by_ring) // len(sums)
+    for at in range(len(by_ring)):
+        by_ring[at] = 0.0
     for sector in range(len(sums)):
-        total, whitened, log, cells, alpha = 0.0, 0.0, 0.0, 0.0, 0.0
-        for ring in range(len(by_ring)):
-            by_ring[ring] = 0.0
+        total, whitened, log, cells, own_rings = 0.0, 0.0, 0.0, 0.0, by_ring[sector * count :]
         for part in range(np.uint64(starts[sector]), np.uint64(starts[sector + 1])):
             cell, area = places[0, part], weights[0, part]
             amount, own = area * power[cell], logs[cell]
-            by_ring[places[1, part]] += amount
+            own_rings[places[1, part]] += amount
+            total += amount
             whitened += amount * weights[1, part]
             log += area * own
+            cells += area
             if part_logs is not None:
                 part_logs[part] = own
-        for ring in range(len(by_ring)):
-            area = rings[0, sector, ring]
-            total += by_ring[ring]
-            cells += area
-            alpha += for_alpha[sector, ring] * log_above(by_ring[ring] / area, floor)
-        sums[sector, POWER], sums[sector, WHITENED], sums[sector, LOG] = total, whitened, log
-        sums[sector, AREA], sums[sector, ALPHA] = cells, alpha
+        sums[sector, POWER], sums[sector, WHITENED] = total, whitened
+        sums[sector, LOG], sums[sector, AREA] = log, cells
+    for at in range(len(by_ring)):
+        by_ring[at] = for_alpha[at] * log_above(by_ring[at] / ring_area[at], floor)
+    for sector in range(len(sums)):
+        alpha = 0.0
+        for at in range(np.uint64(sector * count), np.uint64((sector + 1) * count)):
+            alpha += by_ring[at]
+        sums[sector, ALPHA] = alpha

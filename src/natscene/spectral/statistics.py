@@ -84,12 +84,22 @@ class PlaneStatistics:
         """`SectorParts.sums` of ``count`` sectors."""
         for_alpha = alpha_weights(self.grid, self.band, count, self.weighting)
         parts = sector_parts(self.grid, self.band, count)
-        return parts.sums(*self.cell_values, for_alpha, self.ring_floor * self._gain)
+        return parts.sums(*self.cell_values, for_alpha, self.sector_floor)
+
+    @property
+    def cell_floor(self) -> float:
+        """A cell with no more power than this has none."""
+        return _CELL_RESOLUTION * self._gain if self.is_known else math.inf
 
     @property
     def ring_floor(self) -> float:
-        """A ring with no more mean power than this, before any calibration, has none."""
+        """The same for a ring's mean, before any calibration."""
         return self._resolution if self.is_known else math.inf
+
+    @property
+    def sector_floor(self) -> float:
+        """The same for the mean of a ring within a sector."""
+        return self.ring_floor * self._gain
 
     @property
     def _resolution(self) -> float:
@@ -108,5 +118,4 @@ class PlaneStatistics:
     @lazy
     def cell_values(self) -> tuple[np.ndarray, np.ndarray]:
         cells = band_cells(self.grid, self.band)
-        floor = _CELL_RESOLUTION * self._gain if self.is_known else math.inf
-        return band_values(self.density.inner_plane, cells, floor)
+        return band_values(self.density.inner_plane, cells, self.cell_floor)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from natscene.core.threads import limit_threads, map_threads
+from natscene.core.threads import iter_threads, limit_threads
 from natscene.study.sources import Source
 from natscene.study.sources.arrays import PIXEL_BYTES
 
@@ -21,8 +21,12 @@ def map_in_threads(
     batch: list[Source] = []
     held = 0
     for source in sources:
+        size = source.content.size
+        if size < _THREADED_BYTES and not batch:
+            yield function(source)
+            continue
         batch.append(source)
-        held += max(source.content.size, _THREADED_BYTES)
+        held += max(size, _THREADED_BYTES)
         # A batch that divides among the threads may be half as large, and leaves none idle.
         if held * (1 if len(batch) % threads else 2) >= threads * _BYTES_PER_THREAD:
             yield from _together(function, batch, threads)
@@ -33,13 +37,9 @@ def map_in_threads(
 
 def _together(
     function: Callable[[Source], Value], batch: list[Source], threads: int
-) -> list[Value]:
-    if all(source.content.size < _THREADED_BYTES for source in batch):
-        return [function(source) for source in batch]
-
+) -> Iterator[Value]:
     def with_its_share(source: Source) -> Value:
         with limit_threads(max(1, threads // len(batch))):
             return function(source)
 
-    with limit_threads(threads):
-        return map_threads(with_its_share, batch)
+    return iter_threads(with_its_share, batch, threads)
