@@ -133,9 +133,9 @@ class Equation:
         self._shape = images[0].luminance.shape
         self.alpha: float | None = None
         """The α that every image was given, if spectra were equated."""
-        reshaper = self._survey()
-        if recipe.match[-1] not in DEFAULT_MATCH:
-            self._reshape(reshaper)
+        self._is_reshaped = recipe.match[-1] not in DEFAULT_MATCH
+        if self._is_reshaped:
+            self._reshape(self._survey())
         self._members = list(in_batches(self._member, range(len(images))))
         self.levels = choose_set_levels(
             self._members,
@@ -148,9 +148,16 @@ class Equation:
     def finish(self, index: int) -> np.ndarray:
         """The equated image. Ask once for each: its field is scaled in place."""
         layers, levels = self._images[index], self.levels[index]
-        field = rescale(self._fields[index], self._members[index].summary, levels)
+        field = rescale(self._field(index), self._members[index].summary, levels)
         channels = field[..., None] if layers.rgb is None else recolour(layers.rgb, field)
         return layers.joined(channels, background=levels.mean)
+
+    def _field(self, index: int) -> np.ndarray:
+        """The luminance whose levels are to be set. Only a reshaped one is stored."""
+        return self._fields[index] if self._is_reshaped else self._copy(index)
+
+    def _copy(self, index: int) -> np.ndarray:
+        return np.array(self._images[index].luminance.pixels, np.float64, order="C")
 
     def _each(self, job: Callable[[int], Outcome], stage: str) -> Iterator[Outcome]:
         indices = range(len(self._images))
@@ -173,8 +180,7 @@ class Equation:
 
     def _measure(self, index: int) -> tuple[np.ndarray | None, np.ndarray | None]:
         luminance, kind = self._images[index].luminance, self._recipe.spectrum_kind
-        field = np.array(luminance.pixels, np.float64, order="C")
-        self._fields[index] = field
+        self._fields[index] = field = self._copy(index)
         amplitudes = quantiles = None
         if kind is not None:
             self._check_size(luminance.shape)
@@ -213,7 +219,9 @@ class Equation:
 
     def _member(self, index: int) -> Member:
         def load() -> tuple[Any, np.ndarray]:
-            return self._images[index].rgb, self._fields[index]
+            return self._images[index].rgb, self._field(index)
 
-        layers, summary = self._images[index], summarise(self._fields[index])
-        return Member(layers.luminance.summary, summary, None if layers.rgb is None else load)
+        layers = self._images[index]
+        original = layers.luminance.summary
+        summary = summarise(self._fields[index]) if self._is_reshaped else original
+        return Member(original, summary, None if layers.rgb is None else load)
