@@ -1,11 +1,12 @@
 """The accuracy of spectra with gaps, as quoted in docs/gaps.md.
 
-``python -m validation.gaps [PART...]`` runs the named parts, or all: fields, photographs, limits,
-figure. The photographs are the van Hateren images in ``$NATSCENE_TEST_DATA/vanhateren``.
+``python -m validation.gaps [PART...]`` runs the named parts, or all: fields, photographs, strips,
+limits, figure. The photographs are the van Hateren images in ``$NATSCENE_TEST_DATA/vanhateren``.
 """
 
 import os
 import sys
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ from validation.spectrum import print_row
 KINDS = ("scattered", "small blobs", "large blobs", "coast", "lines")
 ALPHAS = (1, 2, 3, 4)
 SHAPE = (256, 256)
+STRIPS = ((64, 256), (64, 1024), (1024, 64), (128, 2048), (32, 3200))
 CENTRE = np.s_[126:894, 382:1150]
 
 
@@ -86,6 +88,28 @@ def photographs(shares=(0.2, 0.5)):
         print_row(f"{share:.0%}", *(f"{np.mean(e):+.3f} ± {np.std(e):.2f}" for e in errors))
 
 
+def strips(shares=(0.02, 0.2, 0.5), draws=4):
+    print("Mean error of α ± SD, and coverage, over every mask and share; the share with no α")
+    alphas, masks = (0, 2, 3, 4, 5), list(product(KINDS, shares, range(draws)))
+    print_row("pixels", *alphas, "no α")
+    for shape in STRIPS:
+        rng, cells, unknown = np.random.default_rng(shape), [], []
+        for a in alphas:
+            pairs = (
+                (
+                    gaussian_field(shape, a, rng, periodic=draw % 2),
+                    missing_pixels(kind, shape, share, rng),
+                )
+                for kind, share, draw in masks
+            )
+            errors, _, _, covered = np.real([compare(*pair, a) for pair in pairs]).T
+            known = ~np.isnan(errors)
+            spread = f"{errors[known].mean():+.2f} ± {errors[known].std():.2f}"
+            cells.append(f"{spread} ({covered[known].mean():.0%})")
+            unknown.append(~known)
+        print_row(f"{shape[0]} x {shape[1]}", *cells, f"{np.mean(unknown):.1%}")
+
+
 def limits():
     print("Share of fields, α from 1 to 4, with an α; in brackets, the coverage of those. 40 draws")
     shares = (0.7, 0.8, 0.9, 0.97)
@@ -128,6 +152,6 @@ def figure():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (fields, photographs, limits, figure)}
+    parts = {part.__name__: part for part in (fields, photographs, strips, limits, figure)}
     for name in sys.argv[1:] or parts:
         parts[name]()

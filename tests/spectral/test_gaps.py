@@ -95,16 +95,26 @@ def test_too_little_is_nan_with_a_flag(kind, share):
     assert spectrum.rms_contrast > 0
 
 
-@pytest.mark.parametrize("kind", ["scattered", "small blobs", "coast"])
-def test_a_long_strip_gets_the_right_numbers_or_none(kind):
-    measured = 0
-    for seed in range(4):
-        field = ns.synth.noise((40, 3000), alpha=4, amplitudes="rayleigh", rng=seed)
-        whole, seen = ns.spectrum(field), ns.spectrum(holed(field, kind, 0.2, seed))
-        assert not abs(seen.alpha - whole.alpha) > 0.1
-        assert not abs(seen.whitened_contrast / whole.whitened_contrast - 1) > 0.1
-        measured += "too_few_pixels" not in seen.flags
-    assert measured >= (4 if kind == "scattered" else 1)
+@pytest.mark.parametrize(
+    ("shape", "alpha", "options"),
+    [
+        ((64, 1024), 5, {}),
+        ((1024, 64), 5, {"detrend": True}),
+        ((64, 1024), 5, {"window": None}),
+        ((40, 3000), 4, {}),
+    ],
+)
+def test_a_steep_strip_keeps_its_alpha(shape, alpha, options):
+    for seed, kind in enumerate(["scattered", "small blobs", "coast"]):
+        field = gaussian_field(shape, alpha, seed, periodic=True)
+        assert mean_errors([(field, holed(field, kind, 0.2, 10 + seed))], **options).max() < 0.1
+
+
+def test_a_steep_strip_is_filled_and_restored_with_its_long_waves():
+    field = gaussian_field((64, 1024), 5, 0)
+    gappy = ns.Image(holed(field))
+    assert np.std(fill_gaps(gappy) - field) < 1e-3 * field.std()
+    assert mean_errors([(field, restore_spectrum(gappy))]).max() < 0.08
 
 
 def test_a_dead_pixel_changes_next_to_nothing():
@@ -186,8 +196,7 @@ def test_probes_without_gaps_hold_the_power_asked_for(shape):
     powers = 3 * prober.bins.bands[[0, 1, 2], :, None] * np.ones_like(prober.bins.counts)
     complete, filled, cross = prober.respond(powers, range(6)).swapaxes(0, 1)
     np.testing.assert_allclose([filled, cross], [complete, complete], rtol=1e-5)
-    energy = (3 / 8) ** 2 * image.size  # Of the Hann window.
-    expected = 2 * energy * (powers * prober.bins.counts).sum(axis=(1, 2))
+    expected = 2 * image.size * (powers * prober.bins.counts).sum(axis=(1, 2))
     np.testing.assert_allclose(complete.sum(axis=(1, 2)), expected, rtol=0.15)
 
 

@@ -6,13 +6,12 @@ import numpy as np
 
 from natscene.core.rows import over_rows
 from natscene.spectral.cache import geometry_cache
-from natscene.spectral.grid import Grid
+from natscene.spectral.grid import SQUARISH, Grid
 
 SECTORS = 12
 RINGS_PER_OCTAVE = 16
 
 _BANDS = 7
-_SQUARISH = 4  # The most that one side is of the other.
 _PRIOR_CELLS = 40  # A sector with fewer cells than this mostly follows its whole ring.
 
 
@@ -71,7 +70,7 @@ def bins_of(grid: Grid) -> Bins:
     """The bins of the planes of ``grid``."""
     # A strip's long waves hold most of a steep field's power, so they get rings of their own.
     longer = max(side * step for side, step in zip(grid.shape, grid.spacing, strict=True))
-    length = max(grid.extent, longer / _SQUARISH)
+    length = max(grid.extent, longer / SQUARISH)
     fy = (grid.fy * length).astype(np.float32)
     fx = (grid.fx * length).astype(np.float32)[:, None]
     of_cell = np.empty(grid.plane_shape, np.uint16)

@@ -30,8 +30,8 @@ def fill_gaps(image: Image) -> np.ndarray:
     """The pixels in float64, with the gaps filled smoothly and the rest unchanged."""
     if not image.has_gaps:
         return np.array(image, dtype=float)
-    scale, values, filler = filled_field(image)
-    filled = np.multiply(values, scale, dtype=float)
+    scale, values, filler, waves = filled_field(image)
+    filled = np.multiply(_with(values, waves), scale, dtype=float)
     filled += image.summary.mean
     np.copyto(filled, image.pixels, where=~filler.missing)
     return filled
@@ -46,7 +46,7 @@ def restore_spectrum(image: Image) -> np.ndarray:
         return fill_gaps(image)
     if image.summary.count < _FEWEST_PIXELS:
         raise InputError(f"only {image.summary.count} pixels are valid: too few for a spectrum")
-    scale, filled, filler = filled_field(image)
+    scale, filled, filler, waves = filled_field(image)
     grid = Grid.of(image.shape, image.spacing, pad=False)
     plane = measure_density(as_image(filled), grid, window="hann").plane
     gain = measure_transfer(plane, Prober(filled, grid, "hann", filler)).gain
@@ -54,7 +54,7 @@ def restore_spectrum(image: Image) -> np.ndarray:
     change = periodic_transform(filled)
     change *= (np.sqrt(gain) - 1).take(bins_of(grid).of_cell.T)
     change[0, 0] = 0
-    return image.summary.mean + scale * (filled + to_pixels(change, image.shape[1]))
+    return image.summary.mean + scale * _with(filled + to_pixels(change, image.shape[1]), waves)
 
 
 def gap_density(
@@ -68,25 +68,42 @@ def gap_density(
     if image.summary.count < _FEWEST_PIXELS:
         return _unknown(image, grid)
     seen = look_through(image, window, detrend=detrend)
-    scale, filled, filler = filled_field(image, periodic=window is None, plane=seen.plane)
+    scale, filled, filler, waves = filled_field(image, periodic=window is None, plane=seen.plane)
     if detrend and not filled.any():
         return Density(grid, np.zeros(grid.plane_shape), seen.mean, image.summary.sd)
-    density = measure_density(as_image(filled), grid, window=window, detrend=detrend)
-    density = replace(density, mean=seen.mean, scale=scale * density.scale)
+
+    def density_of(values: np.ndarray) -> Density:
+        density = measure_density(as_image(values), grid, window=window, detrend=detrend)
+        return replace(density, mean=seen.mean, scale=scale * density.scale)
+
+    density = density_of(_with(filled, waves))
     if seen.energy > 1 - _NEGLIGIBLE_SHARE:
         return density
+    probed = density if waves is None else density_of(filled)
     prober = Prober(filled, grid, window, filler)
-    del filled  # The probes need the room.
-    transfer = measure_transfer(density.plane, prober)
+    del filled, waves  # The probes need the room.
+    transfer = measure_transfer(probed.plane, prober)
+    gain = transfer.gain if probed is density else _diluted(transfer.gain, probed, density)
     density.variance_factor = factor = _variance_factor(transfer, seen.typical_weight)
     most = _MOST_IF_SPARSE if image.valid_fraction < _SPARSE else _MOST_VARIANCE_FACTOR
     filled_power = None if factor[band.rings].max() < most else _band_powers(density, band)
-    prober.bins.multiply(density.plane, transfer.gain)
+    prober.bins.multiply(density.plane, gain)
     if filled_power is None:
         return density
     if _keeps_contrast(density, band, filled_power):
         return replace(density, flags=_TOO_FEW)
     return _unknown(image, grid)
+
+
+def _with(values: np.ndarray, long_waves: np.ndarray | None) -> np.ndarray:
+    return values if long_waves is None else values + long_waves
+
+
+def _diluted(gain: np.ndarray, part: Density, whole: Density) -> np.ndarray:
+    """The gain of ``whole``, of which only ``part`` went through the fill."""
+    bins = bins_of(whole.grid)
+    own, total = bins.sums(part.plane) * (part.scale / whole.scale) ** 2, bins.sums(whole.plane)
+    return 1 + (gain - 1) * np.divide(own, total, out=np.ones_like(own), where=own < total)
 
 
 def _variance_factor(transfer: Transfer, typical_weight: float) -> np.ndarray:

@@ -6,8 +6,10 @@ import numpy as np
 
 from natscene.core.kernels import bare_kernel
 from natscene.core.rows import over_rows
+from natscene.core.summary import for_kernel
 from natscene.image import Image
 from natscene.spectral.gaps.fill import Filler
+from natscene.spectral.grid import SQUARISH, Grid
 from natscene.spectral.windows import Window, taper
 
 # Squared differences grow by these factors from 2 to 8 pixels apart when α is about 2.3 and 2.9.
@@ -32,11 +34,13 @@ class Seen(NamedTuple):
 
 
 class Field(NamedTuple):
-    """A filled image as ``scale · values``, less its mean or a plane."""
+    """A filled image as ``scale · (values + long_waves)``, less its mean or a plane."""
 
     scale: float
     values: np.ndarray
     filler: Filler
+    long_waves: np.ndarray | None
+    """Those of a steep strip, which did not go through the filler."""
 
 
 def look_through(image: Image, window: Window, *, detrend: bool) -> Seen:
@@ -72,22 +76,38 @@ def filled_field(image: Image, *, periodic: bool = False, plane: Plane | None = 
     """``image`` with its gaps filled. A ``plane`` comes out first, lest a tilt kink at a gap."""
     scale = image.summary.sd
     down, across = plane or (np.zeros(side) for side in image.shape)
+    waves = _long_waves(image, (down, across), periodic)
     values, missing = np.empty(image.shape, np.float32), np.empty(image.shape, bool)
 
     def standardise(first: int, stop: int) -> None:
         rows, moments = slice(first, stop), (image.summary.mean, image.summary.sd or 1.0)
-        _standardise(image.rows(rows), *moments, down[rows], across, values[rows], missing[rows])
+        pixels = image.rows(rows)
+        if waves is not None:
+            pixels = for_kernel(pixels - scale * waves[rows])
+        _standardise(pixels, *moments, down[rows], across, values[rows], missing[rows])
 
     over_rows(standardise, image.shape)
-    if plane:
+    if plane or waves is not None:
         spread = float(max(values.max(), -values.min()))
-        values *= 1 / spread if spread > _ROUNDING else 0
+        for part in (values,) if waves is None else (values, waves):
+            part *= 1 / spread if spread > _ROUNDING else 0
         scale *= spread
     near, far = (_roughness(values, missing, lag) for lag in (2, 8))
     stiffness = float(np.interp(far / (near or 1), _ROUGH_AND_SMOOTH, (0, 1)))
     filler = Filler(missing, stiffness=stiffness, periodic=periodic)
     filler.fill(values[None])
-    return Field(scale, values, filler)
+    return Field(scale, values, filler, waves)
+
+
+def _long_waves(image: Image, plane: Plane, periodic: bool) -> np.ndarray | None:
+    grid, summary = Grid.of(image.shape, image.spacing, pad=False), image.summary
+    if grid.elongation <= SQUARISH:
+        return None
+    from natscene.spectral.gaps.long_waves import excess_long_waves  # scipy.sparse loads slowly.
+
+    values = (image.rows(dtype=np.float64) - summary.mean) / (summary.sd or 1.0)
+    values -= np.add.outer(*plane)
+    return excess_long_waves(values, grid, periodic=periodic)
 
 
 @bare_kernel

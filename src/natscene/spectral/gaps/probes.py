@@ -33,7 +33,7 @@ class Prober:
 
     def __init__(self, image: np.ndarray, grid: Grid, window: Window, filler: Filler) -> None:
         self.grid, self.bins, self.filler = grid, bins_of(grid), filler
-        self._windows = [_single_window(window, side) for side in grid.shape]
+        self._windows = _single_window(window, grid.shape[0]), _single_window(window, grid.shape[1])
         self._rows = aligned_strips(grid.shape[0], grid.padded[1], _STRIP_PIXELS)
         self._columns = aligned_strips(grid.plane_shape[0], grid.padded[0], _STRIP_PIXELS)
         self._phases = self._phases_of(image)
@@ -214,7 +214,7 @@ def _window_fields(
     wx: np.ndarray,
     windowed: np.ndarray,
 ) -> None:
-    gain = np.float32(np.sqrt(fields[0].size))  # Keeps faint power clear of underflow.
+    gain: Any = np.float32(np.sqrt(fields[0].size))  # Keeps faint power clear of underflow.
     for field in range(len(fields)):
         rows, level = fields[field][start:], (_ZERO, _ZERO, _ZERO)
         window_rows(rows, start, means[field], gain, level, wy, wx, windowed[field])
