@@ -1,7 +1,7 @@
 """The accuracy of one image's spectrum, as quoted in docs/spectra.md.
 
 ``python -m validation.spectrum [PART...]`` runs the named parts, or all: bias, coverage,
-orientation, breaks.
+narrow, orientation, breaks.
 """
 
 import sys
@@ -65,6 +65,20 @@ def coverage(*sides):
                 print_row(side, draws, window, f"{reach:.2f}", *covered.round(1))
 
 
+def narrow():
+    print("Mean error of α, and in brackets coverage and the share flagged leakage. 100 draws")
+    alphas = range(2, 6)
+    print_row("pixels", *alphas)
+    for shape in [(32, 32), (32, 512), (64, 1024), (61, 1024), (127, 2048)]:
+        found = {alpha: [] for alpha in alphas}
+        for alpha, field in crops(shape, alphas, 100):
+            s = ns.spectrum(field)
+            covers = s.alpha_ci[0] <= alpha <= s.alpha_ci[1]
+            found[alpha].append((s.alpha - alpha, covers, "leakage" in s.flags))
+        means = (np.mean(found[alpha], axis=0) for alpha in alphas)
+        print_row(shape, *("{:+.2f} ({:.0%}, {:.0%})".format(*mean) for mean in means))
+
+
 def orientation():
     rng, errors = np.random.default_rng(0), {"inside": [], "on the rim": []}
     for _ in range(400):
@@ -103,6 +117,6 @@ def breaks():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (bias, coverage, orientation, breaks)}
+    parts = {part.__name__: part for part in (bias, coverage, narrow, orientation, breaks)}
     for name in sys.argv[1:] or parts:
         parts[name]()

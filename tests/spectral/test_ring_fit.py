@@ -92,3 +92,25 @@ def test_power_that_may_not_spoil_a_fit_does_not_at_any_lower_level(alpha):
     assert spoilt_so_far[-1]
     assert possible[spoilt_so_far].all()
     assert not possible[0]
+
+
+@pytest.mark.parametrize(
+    ("shape", "alpha"), [((32, 32), 5), ((32, 1600), 3), ((61, 1024), 4), ((1024, 61), 4)]
+)
+def test_the_interval_allows_for_what_the_window_spreads(shape, alpha):
+    found = [ns.spectrum(gaussian_field(shape, alpha, seed)) for seed in range(6)]
+    error, below = np.mean([(s.alpha - alpha, s.alpha - s.alpha_ci[0]) for s in found], axis=0)
+    above = np.mean([s.alpha_ci[1] - s.alpha for s in found])
+    assert error > above  # An even interval would miss.
+    assert 1 / 2 < (below - above) / error < 2
+    assert all("leakage" in s.flags for s in found)
+
+
+@pytest.mark.parametrize("shape", [(125, 1000), (1000, 125)])
+def test_a_strip_leaks_its_tilt_unless_that_is_removed(shape):
+    field, (y, x) = gaussian_field(shape, 2, 0), np.indices(shape)
+    level = ns.spectrum(field)
+    assert "leakage" not in level.flags
+    assert sum(level.alpha_ci) == pytest.approx(2 * level.alpha)
+    assert "leakage" in ns.spectrum(field + x + y).flags
+    assert "leakage" not in ns.spectrum(field + x + y, detrend=True).flags

@@ -15,7 +15,7 @@ from natscene.spectral.leakage import Jumps, leaked_power
 from natscene.spectral.ring_power import RingPower
 from natscene.spectral.rings import rings_of
 from natscene.spectral.uncertainty import RingErrors, ring_errors
-from natscene.spectral.window_bias import blur_per_alpha_squared, side_lobe_power
+from natscene.spectral.window_bias import blur_factor, side_lobe_power
 from natscene.spectral.windows import Window
 
 MIN_BEND = 0.5
@@ -44,7 +44,6 @@ class LineDesign:
     table: np.ndarray
     """For kernels: counts, weights, ``ln f`` from the centre, and both kinds of coefficients."""
     blur: float
-    """What a window's main lobe adds to α, per α²."""
 
 
 @geometry_cache
@@ -57,7 +56,7 @@ def line_design(grid: Grid, band: Band, weighting: Weighting) -> LineDesign:
     bow = beyond_line((x - centre) ** 2, x, weights)
     curvature = weights * bow * (-2 * math.log(2) / (weights * bow * bow).sum())
     table = np.array([counts, weights, x - centre, slope, curvature])
-    blur = blur_per_alpha_squared(frequency, slope)
+    blur = blur_factor(frequency, slope)
     return LineDesign(int(counts.sum()), weights, x, centre, slope, curvature, table, blur)
 
 
@@ -165,7 +164,11 @@ class RingFit:
     @lazy
     def _window_bias(self) -> tuple[float, bool]:
         """How far the window has raised α, and whether its side lobes rule the top of the band."""
-        blur = self.design.blur * self.alpha**2 if self.window else 0.0
+        blur = (
+            self.design.blur * self.alpha * (self.alpha - 1)
+            if self.window and self.alpha > 1
+            else 0.0
+        )
         if self.profiles is None:
             return blur, False
         lobes = side_lobe_power(self.profiles, self.grid, self.window, self.band)

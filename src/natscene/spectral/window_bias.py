@@ -18,9 +18,13 @@ from natscene.spectral.windows import Window, taper
 _LONG = 0.25  # Waves of up to this many cycles per shorter side are long.
 
 
-def blur_per_alpha_squared(cycles: np.ndarray, for_slope: np.ndarray) -> float:
-    """The main lobe raises ``ln P`` by about ``α²/6k²``, but for ring 1, which loses the mean."""
-    return -float((for_slope / (6 * cycles**2))[cycles > 1.5].sum())
+def blur_factor(cycles: np.ndarray, for_slope: np.ndarray) -> float:
+    """What the main lobe adds to an α above 1, per ``α(α − 1)``.
+
+    Measured on Gaussian fields, it adds ``α(α − 1)/5k²`` to ``ln P`` of each ring but the first,
+    which loses the mean.
+    """
+    return -float((for_slope / (5 * cycles**2))[cycles > 1.5].sum())
 
 
 def strip_profiles(
