@@ -5,7 +5,7 @@ import time
 import pytest
 
 import natscene as ns
-from natscene.core.threads import core_count, map_threads, strips, thread_count
+from natscene.core.threads import core_count, iter_threads, map_threads, strips, thread_count
 
 
 def test_strips_cover_the_range_once():
@@ -66,3 +66,19 @@ def test_a_forked_child_has_threads_of_its_own():
     child.start()
     child.join(30)
     assert child.exitcode == 10
+
+
+def test_outcomes_come_in_order_and_their_user_keeps_its_threads():
+    with ns.limit_threads(5):
+        outcomes = iter_threads(lambda n: (n, thread_count()), range(50), 3)
+        assert [(*outcome, thread_count()) for outcome in outcomes] == [
+            (n, 1, 5) for n in range(50)
+        ]
+
+
+def test_nothing_more_is_made_once_the_outcomes_are_dropped():
+    made = []
+    outcomes = iter_threads(made.append, range(10), 1)
+    next(outcomes)
+    outcomes.close()
+    assert made == [0]

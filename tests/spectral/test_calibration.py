@@ -74,3 +74,12 @@ def test_gamma_is_the_mean_over_a_set_of_several_batches():
     gamma = ns.estimate_calibration(spots)
     assert gamma.count == 30
     np.testing.assert_allclose(gamma.power_2d((40, 40)), np.fft.fftshift(expected.mean(axis=0)))
+
+
+@pytest.mark.parametrize("row", [470, 511, 512, 513, 560, 1000, 1024])
+def test_a_point_is_measured_alike_anywhere_in_a_tall_image(row):
+    spot, tall = point(noise=0.5, at=(47, 48)), np.zeros((1100, 96))
+    spot[48, 48] += 500
+    tall[row - 48 : row + 48] = spot
+    found, expected = (ns.estimate_calibration([image]) for image in (tall, spot))
+    np.testing.assert_array_equal(found.power, expected.power)

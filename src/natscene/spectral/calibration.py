@@ -151,22 +151,21 @@ def _correlate_rows(patches: tuple[np.ndarray, ...], side: int, by_lag: np.ndarr
     A patch is so short that multiplying its rows is quicker than transforming its columns.
     """
     height = len(by_lag)
-    padded = np.zeros((height, len(patches), side))
-    for index, patch in enumerate(patches):
-        padded[:, index, :height] = patch
+    padded = np.zeros((len(patches), height, side))
+    padded[..., :height] = patches
     scratch = np.zeros((2, height * len(patches) + _VECTORS))
     _add_products(scipy.fft.rfft(padded), scratch, by_lag)
 
 
 @bare_kernel
 def _add_products(spectra: np.ndarray, scratch: np.ndarray, by_lag: np.ndarray) -> None:
-    """For each frequency of ``spectra[y, patch]``, add its products with the rows below."""
-    height, count, frequencies = spectra.shape
+    """For each frequency of ``spectra[patch, y]``, add its products with the rows below."""
+    count, height, frequencies = spectra.shape
     real, imag = scratch[0], scratch[1]
     for u in range(frequencies):
         for y in range(height):
             for patch in range(count):
-                place, value = np.uint64(y * count + patch), spectra[y, patch, u]
+                place, value = np.uint64(y * count + patch), spectra[patch, y, u]
                 real[place], imag[place] = value.real, value.imag
         for lag in range(height):
             real_below, imag_below, even, odd = real[lag * count :], imag[lag * count :], 0.0, 0.0

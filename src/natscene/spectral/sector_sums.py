@@ -111,7 +111,7 @@ def sum_parts(
     for at in range(len(by_ring)):
         by_ring[at] = 0.0
     for sector in range(len(sums)):
-        total, whitened, log, cells, own_rings = 0.0, 0.0, 0.0, 0.0, by_ring[sector * count :]
+        total, whitened, log, own_rings = 0.0, 0.0, 0.0, by_ring[sector * count :]
         for part in range(np.uint64(starts[sector]), np.uint64(starts[sector + 1])):
             cell, area = places[0, part], weights[0, part]
             amount, own = area * power[cell], logs[cell]
@@ -119,15 +119,14 @@ def sum_parts(
             total += amount
             whitened += amount * weights[1, part]
             log += area * own
-            cells += area
             if part_logs is not None:
                 part_logs[part] = own
-        sums[sector, POWER], sums[sector, WHITENED] = total, whitened
-        sums[sector, LOG], sums[sector, AREA] = log, cells
+        sums[sector, POWER], sums[sector, WHITENED], sums[sector, LOG] = total, whitened, log
     for at in range(len(by_ring)):
         by_ring[at] = for_alpha[at] * log_above(by_ring[at] / ring_area[at], floor)
     for sector in range(len(sums)):
-        alpha = 0.0
+        cells, alpha = 0.0, 0.0
         for at in range(np.uint64(sector * count), np.uint64((sector + 1) * count)):
+            cells += ring_area[at]
             alpha += by_ring[at]
-        sums[sector, ALPHA] = alpha
+        sums[sector, AREA], sums[sector, ALPHA] = cells, alpha

@@ -55,7 +55,7 @@ class Residues:
     level: float
     """The mean of ``ln S``."""
     sums: np.ndarray
-    """`Reading.sums` of the whole band, for ``ln S − level``."""
+    """`Reading.total` for ``ln S − level``."""
     alpha: float
 
 
@@ -82,7 +82,7 @@ def measure_residues(member: Member, plane: PlaneStatistics, sectors: int) -> Re
     cut = {count: sectors_of(plane.grid, plane.band, count) for count in counts}
     unit = math.exp(-level)
     read = {n: read_sectors(plane.grid, plane.band, n, power, unit, logs) for n in counts}
-    sums, histograms = read[sectors].sums.sum(axis=0, keepdims=True), Histograms(MEAN_SPECTRUM)
+    sums, histograms = read[sectors].total, Histograms(MEAN_SPECTRUM)
 
     own_law = sectors_of(plane.grid, plane.band, 1).law_sums(np.array([-slope]))
     laws = np.concatenate([known.fixed_laws, own_law])

@@ -26,6 +26,11 @@ class Reading(NamedTuple):
     alphas: np.ndarray
     """Each sector's exponent, from its ring means weighted by their areas."""
 
+    @property
+    def total(self) -> np.ndarray:
+        """`sums` of the whole band, as one row."""
+        return self.sums.sum(axis=0, keepdims=True)
+
 
 @dataclass(frozen=True)
 class Spans:

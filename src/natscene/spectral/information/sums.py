@@ -17,6 +17,7 @@ from natscene.spectral.information.result import InformationGain
 from natscene.spectral.information.sectors import levels, read_sectors, sectors_of
 from natscene.spectral.members import Layout, Roll
 from natscene.spectral.rings import rings_of
+from natscene.spectral.sectors import sector_count
 
 # Images are dealt out in turn. A prime, so that an order that repeats is spread evenly.
 _SUBSETS = 11
@@ -37,6 +38,7 @@ class GainSums:
         self._histograms = np.zeros((_SUBSETS, models.MODELS, len(MEASURES), BINS))
         self._reference = np.zeros((_SUBSETS, _REFERENCE_BINS))
         self._used = slice(BINS // 2, BINS // 2)
+        self._used_reference = slice(_REFERENCE_BINS, 0)
         self._power = np.zeros(0)
         self._alphas: list[float] = []
 
@@ -49,6 +51,7 @@ class GainSums:
         first = residues.first_bin + (_REFERENCE_BINS - BINS) // 2
         first += round(residues.level / BIN_WIDTH)
         self._reference[subset, first : first + len(flat)] += flat
+        self._used_reference = _widened(self._used_reference, first, len(flat))
         if not self._alphas:
             self._power = np.zeros(len(residues.logs))
         _add_power(residues.logs, _powers(), math.exp(residues.level), self._power)
@@ -58,10 +61,9 @@ class GainSums:
     def compute(self, *, width: float) -> InformationGain:
         """The gains. Call it once, after the last image."""
         layout, count = self.roll.require_layout(), len(self._alphas)
-        self._add_mean_spectrum(layout)
+        self._add_mean_spectrum(layout, sector_count(width))
         subsets = min(count, _SUBSETS)
-        used = np.flatnonzero(self._reference[:subsets].any(axis=0))
-        reference = _entropies(self._reference[:subsets, used[0] : used[-1] + 1])
+        reference = _entropies(self._reference[:subsets, self._used_reference])
         gains = reference[:, None, None] - _entropies(self._histograms[:subsets, ..., self._used])
         if count == 1:  # Its mean spectrum is the image itself.
             gains[:, models.MEAN_SPECTRUM] = np.nan
@@ -78,14 +80,14 @@ class GainSums:
         )
 
     def _count(self, subset: int, model: int, counts: np.ndarray, first_bin: int) -> None:
-        stop = first_bin + counts.shape[-1]
         _add_counts(counts, first_bin, self._histograms[subset, model:])
-        self._used = slice(min(self._used.start, first_bin), max(self._used.stop, stop))
+        self._used = _widened(self._used, first_bin, counts.shape[-1])
 
-    def _add_mean_spectrum(self, layout: Layout) -> None:
+    def _add_mean_spectrum(self, layout: Layout, sectors: int) -> None:
         whole, log_mean = sectors_of(layout.grid, layout.band, 1), np.log(self._power)
         shape = (log_mean - log_mean.mean()).astype(np.float32)
-        own = read_sectors(layout.grid, layout.band, 1, np.exp(shape, dtype=float), 1.0, shape).sums
+        power = np.exp(shape, dtype=float)
+        own = read_sectors(layout.grid, layout.band, sectors, power, 1.0, shape).total
         for index, (sums, logs) in enumerate(self._spooled(len(shape))):
             histograms = Histograms(1)
             histograms.add(0, whole, logs - shape, np.zeros(1), levels(sums, own, (1,)))
@@ -97,6 +99,10 @@ class GainSums:
             sums = np.frombuffer(self._spool.read(4 * 8)).reshape(1, 4).copy()
             steps = np.frombuffer(self._spool.read(2 * cells), np.int16)
             yield sums, steps * np.float32(LOG_STEP)
+
+
+def _widened(bins: slice, first: int, count: int) -> slice:
+    return slice(min(bins.start, first), max(bins.stop, first + count))
 
 
 def _entropies(histograms: np.ndarray) -> np.ndarray:

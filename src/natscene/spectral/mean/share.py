@@ -104,4 +104,4 @@ def _sum_plane(
         starts, places, weights, ring_area, power, logs, for_alpha, sector_floor, None, spare,
         sectors,
     )  # fmt: skip
-    sum_columns(plane, np.int64(0), x_squared, y_squared, multiplicity, ring, by_ring)
+    sum_columns(plane, 0, x_squared, y_squared, multiplicity, ring, by_ring)

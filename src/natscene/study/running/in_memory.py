@@ -11,7 +11,7 @@ Value = TypeVar("Value")
 
 # Smaller images spend their time in the interpreter, where threads only hinder each other.
 _THREADED_BYTES = PIXEL_BYTES << 16
-_BYTES_PER_THREAD = PIXEL_BYTES << 21
+_BYTES_PER_THREAD = PIXEL_BYTES << 22
 
 
 def map_in_threads(

@@ -80,14 +80,14 @@ def split_batches(
                 f"expected paths, or arrays of at least two dimensions, not {type(item).__name__}"
             )
         axis = channel_axis if len(shape) > 2 else None
-        images: Iterable[Any] = (item,)
-        if _is_batch(shape, axis, stacked=stacked):
-            stacked = True
-            # A batch's first axis counts its images, so an axis means the same with or without it.
-            axis = None if axis is None else {1: 0, 3: 2}.get(axis, axis)
-            images = (None if at % every else item[at] for at in range(shape[0]))
-        for image in images:
-            yield None if image is None else Array(_kept(image) if lent else image, axis)
+        if len(shape) < 3 or not _is_batch(shape, axis, stacked=stacked):
+            yield Array(_kept(item) if lent else item, axis)
+            continue
+        stacked = True
+        # A batch's first axis counts its images, so an axis means the same with or without it.
+        axis = None if axis is None else {1: 0, 3: 2}.get(axis, axis)
+        for at in range(shape[0]):
+            yield None if at % every else Array(_kept(item[at]) if lent else item[at], axis)
 
 
 def _is_batch(shape: tuple[int, ...], channel_axis: int | None, *, stacked: bool) -> bool:

@@ -30,7 +30,7 @@ class Source:
     content: File | Array
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Listing:
     """Files in the order of their names, then arrays as they come; those can be taken only once."""
 
@@ -108,13 +108,13 @@ def _is_path(item: object) -> bool:
 
 def _separate(given: Any) -> tuple[list[str], Iterable[Any]]:
     """The paths, and the rest: a list, or an iterator if that may be too long to hold."""
-    if _is_path(given):
-        return [os.fsdecode(given)], []
-    if is_array(given):
-        return [], [Stack(given)] if given.shape[0] else []
-    if not isinstance(given, Iterable) or isinstance(given, Mapping):
-        raise InputError(f"expected paths or arrays, not {type(given).__name__}")
-    if not isinstance(given, list | tuple):
+    if not isinstance(given, (list, tuple)):
+        if _is_path(given):
+            return [os.fsdecode(given)], []
+        if is_array(given):
+            return [], [Stack(given)] if given.shape[0] else []
+        if not isinstance(given, Iterable) or isinstance(given, Mapping):
+            raise InputError(f"expected paths or arrays, not {type(given).__name__}")
         rest = iter(given)
         head = list(itertools.islice(rest, 1))
         given = itertools.chain(head, rest)
@@ -174,7 +174,8 @@ def _array_sources(
     for group, stream in streams:
         prefix = "" if group is None else f"{group}/"
         lent, index = not isinstance(stream, list), None
-        arrays = split_batches(_flattened(stream), channel_axis, every, lent=lent)
+        items = _flattened(stream) if lent else stream  # A list is flat already.
+        arrays = split_batches(items, channel_axis, every, lent=lent)
         for index, array in enumerate(arrays):
             if array:
                 yield Source(f"{prefix}array_{index:06}", group or UNGROUPED, array)
