@@ -1,26 +1,11 @@
-"""What all results share: a readable ``repr``, ``to_dict``, and attributes found on first use."""
+"""What all results share: a readable ``repr`` and ``to_dict``."""
 
 import math
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Mapping, Set
 from dataclasses import fields, is_dataclass
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
-
-Value = TypeVar("Value")
-
-
-class lazy(Generic[Value]):
-    """``functools.cached_property`` without its lock, which all objects share in Python 3.11."""
-
-    def __init__(self, compute: Callable[[Any], Value]) -> None:
-        self._compute, self._name, self.__doc__ = compute, compute.__name__, compute.__doc__
-
-    def __get__(self, instance: object, owner: type | None = None) -> Value:
-        if instance is None:
-            return self  # type: ignore[return-value]
-        value = instance.__dict__[self._name] = self._compute(instance)
-        return value
 
 
 class Result:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from natscene.colour import Channel, parse_channel
 from natscene.core.errors import InputError
-from natscene.core.results import lazy
+from natscene.core.lazy import lazy
 from natscene.core.summary import Summary, exact_float, for_kernel, summarise
 from natscene.image.grid import Grid, Spacing, checked_spacing, geometry
 from natscene.image.orientation import upright

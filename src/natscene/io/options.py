@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from natscene.colour import Channel, parse_channel, parse_encoding
 from natscene.core.errors import InputError
-from natscene.core.results import lazy
+from natscene.core.lazy import lazy
 from natscene.io.limits import MAX_PIXELS
 
 

@@ -6,12 +6,12 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from natscene.core.lazy import lazy
 from natscene.report.layout import fit_panels, gridded_figure
 
 PANEL_INCHES = (4.4, 3.3)
@@ -64,6 +64,6 @@ class Picture:
             plot(figure.subplots())
             return cls(name, caption, encode(figure, "svg"))
 
-    @cached_property
+    @lazy
     def uri(self) -> str:
         return data_uri(self.svg, "image/svg+xml")

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from natscene.core.results import lazy
+from natscene.core.lazy import lazy
 from natscene.image import Image
 from natscene.spectral.blocks import has_jpeg_blocks, sample_patches
 from natscene.spectral.floors import reaches_noise_floor

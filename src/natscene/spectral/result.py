@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from natscene.core.results import Result, lazy
+from natscene.core.lazy import lazy
+from natscene.core.results import Result
 from natscene.core.summary import Summary
 from natscene.spectral.breaks import ScaleBreak, find_break
 from natscene.spectral.coarse import coarse_log_means

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from natscene.core.kernels import bare_kernel
-from natscene.core.results import lazy
+from natscene.core.lazy import lazy
 from natscene.spectral.bands import Band
 from natscene.spectral.cache import geometry_cache
 from natscene.spectral.fits import PowerLaw, Weighting, beyond_line, fit_weights, slope_coefficients

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from natscene.core.results import lazy
+from natscene.core.lazy import lazy
 from natscene.spectral.bands import Band
 from natscene.spectral.cells import BandSums, band_cells, band_sums, band_values
 from natscene.spectral.density import Density

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from natscene.core.errors import InputError
-from natscene.core.results import Result, lazy
+from natscene.core.lazy import lazy
+from natscene.core.results import Result
 from natscene.core.summary import for_kernel
 from natscene.image import Image, ImageLike, as_image
 from natscene.multiscale.flags import raised

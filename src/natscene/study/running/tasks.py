@@ -7,11 +7,12 @@ import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import natscene
 from natscene.core.errors import InputError
+from natscene.core.lazy import lazy
 from natscene.core.threads import limit_threads
 from natscene.io.limits import TooManyPixels
 from natscene.io.options import ReadOptions
@@ -75,7 +76,7 @@ class Job:
     """Tells this run from others that use the same workers."""
     version: str = natscene.__version__
 
-    @cached_property
+    @lazy
     def modest(self) -> "Job":
         """The same job, but raising `TooManyPixels` for an image past its share."""
         if self.share is None or self.share >= self.reading.max_pixels:
