@@ -205,6 +205,21 @@ def test_gaps_that_leave_no_large_window(scene, variable, orders):
     assert "no_windows" in result.flags
 
 
+@pytest.mark.parametrize(("variable", "samples_added"), [("both", 17), ("values", 25**2 - 8**2)])
+@pytest.mark.parametrize("spared", [0.3, 0.8])
+def test_gaps_that_thin_the_large_windows_are_flagged(variable, samples_added, spared):
+    rng = np.random.default_rng(0)
+    pixels = rng.exponential(size=(300, 300))
+    pixels[rng.random(pixels.shape) > spared ** (1 / samples_added)] = np.nan
+    assert ("few_windows" in ns.multiscaling(pixels, variable=variable).flags) == (spared < 0.5)
+
+
+def test_borders_do_not_count_as_gaps():
+    pixels = np.random.default_rng(0).exponential(size=(32, 32))
+    pixels[0, 0] = np.nan
+    assert "few_windows" not in ns.multiscaling(pixels, variable="values").flags
+
+
 @pytest.mark.parametrize("side", [32, 64, 99, 100])
 def test_small_images_keep_the_default_scales_and_say_so(side):
     result = ns.multiscaling(np.random.default_rng(0).laplace(size=(side, side)))

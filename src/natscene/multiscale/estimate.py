@@ -69,6 +69,7 @@ def multiscaling(
     share = _edge_share(image, fields, blocks, tables[0], scales, measured, gain)
     own = {
         "one_edge": share > 0.5,
+        "few_windows": image.has_gaps and _loses_large_windows(image, fields, scales, blocks),
         "small_image": max(scales.tolist()) > quarter,
         "saturated": image.saturated_fraction > MAX_SATURATED,
     }
@@ -79,6 +80,23 @@ def multiscaling(
         kurtosis=tails.kurtosis,
         edge_share=share,
     )
+
+
+def _loses_large_windows(
+    image: Image, fields: tuple[Field, ...], scales: np.ndarray, blocks: BlockSums
+) -> bool:
+    """Whether gaps spare under half the share of the largest windows that they do of the smallest.
+
+    The scales then see different parts of the image, and the largest may miss its rare edges.
+    """
+    ends = [scales.argmin(), scales.argmax()]
+    for field, counts in zip(fields, blocks.counts, strict=True):
+        sides = field.shape(image.shape)
+        places = math.prod(sides[axis] + 1 - scales[ends] for axis in field.axes)
+        small, large = counts[ends] / places
+        if 0 < large < small / 2:
+            return True
+    return False
 
 
 def _edge_share(

@@ -20,6 +20,7 @@ FLAG_MEANINGS = {
     "few_orders": "β needs one defined order besides 0, 1 and 2, and a test of its fit needs two.",
     "no_scaling": "The second moment is zero or the same at every scale, so ρ and β are undefined.",
     "no_windows": "At some scale every window touches a missing pixel, so it has no moments.",
+    "few_windows": "Gaps remove far more of the large windows than of the small, which biases β.",
     "zero_windows": "Some windows are perfectly flat, so negative orders are undefined.",
     "one_direction": "One direction has no scaling of its own, so its β is undefined.",
     "one_edge": "One small patch of the image carries over half of the highest moment.",
@@ -41,7 +42,9 @@ AGAINST_VERDICT = frozenset(
 )
 GOOD_CHI2 = 1.3
 _NOISE = "gaussian", "quantised"
-_INHERITED = frozenset({"assumed_encoding", "gaps", "jpeg", "saturated", "small_image"})
+_INHERITED = frozenset(
+    {"assumed_encoding", "few_windows", "gaps", "jpeg", "saturated", "small_image"}
+)
 
 
 def informative(orders: np.ndarray, rho: np.ndarray) -> list[float]:
