@@ -170,7 +170,7 @@ def test_arrays_of_mixed_sizes_come_back_in_order(workers):
 
 
 def test_a_huge_array_is_measured_alone_on_every_thread():
-    assert list(by_mapping(lambda _: thread_count(), [np.eye(2100, dtype="u1")] * 2, 2)) == [2, 2]
+    assert list(by_mapping(lambda _: thread_count(), [np.eye(3000, dtype="u1")] * 2, 2)) == [2, 2]
 
 
 def interval(image):
@@ -179,9 +179,10 @@ def interval(image):
     return start, time.time()
 
 
-def test_arrays_too_large_to_share_the_memory_take_turns(monkeypatch):
+@pytest.mark.parametrize("values", [by_runner, by_mapping])
+def test_arrays_too_large_to_share_the_memory_take_turns(monkeypatch, values):
     monkeypatch.setattr(memory, "free_memory", lambda: 1000)
-    intervals = by_runner(interval, [field(0, (400, 400))] * 3, workers=2)
+    intervals = values(interval, [np.eye(800)] * 3, workers=2)
     assert np.all(np.diff(np.ravel(sorted(intervals))) >= 0)
 
 

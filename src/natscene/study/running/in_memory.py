@@ -1,9 +1,11 @@
 """Arrays measured in this process, where sending them to another would cost more than the work."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from typing import TypeVar
 
 from natscene.core.threads import iter_threads, limit_threads
+from natscene.study.running.memory import MemoryBudget
 from natscene.study.sources import Source
 from natscene.study.sources.arrays import PIXEL_BYTES
 
@@ -12,6 +14,7 @@ Value = TypeVar("Value")
 # Smaller images spend their time in the interpreter, where threads only hinder each other.
 _THREADED_BYTES = PIXEL_BYTES << 16
 _BYTES_PER_THREAD = PIXEL_BYTES << 22
+_MODEST_BYTES = PIXEL_BYTES << 20  # So few at once are not worth asking the system for its memory.
 
 
 def map_in_threads(
@@ -38,8 +41,12 @@ def map_in_threads(
 def _together(
     function: Callable[[Source], Value], batch: list[Source], threads: int
 ) -> Iterator[Value]:
+    at_once = min(threads, len(batch))
+    may_crowd = at_once > 1 and at_once * max(each.content.size for each in batch) > _MODEST_BYTES
+    reserved = MemoryBudget(threads).reserved if may_crowd else nullcontext
+
     def with_its_share(source: Source) -> Value:
-        with limit_threads(max(1, threads // len(batch))):
+        with reserved(source.content.size // PIXEL_BYTES), limit_threads(threads // at_once):
             return function(source)
 
     return iter_threads(with_its_share, batch, threads)
