@@ -63,8 +63,7 @@ class Store:
         facts = read_facts(self.database)
         earlier = facts.get("settings", settings)
         if self.database.execute("SELECT 1 FROM images WHERE error = ''").fetchone():
-            if _deciding(earlier) != _deciding(settings):
-                raise InputError(_settings_differ(earlier, settings))
+            _check_same(earlier, settings)
             settings = earlier  # They name the release that began the study.
         elif earlier != settings:
             self.database.execute("DELETE FROM sources")
@@ -186,13 +185,16 @@ def _deciding(settings: dict[str, Any]) -> dict[str, Any]:
     return settings | {"natscene": settings["natscene"].split(".")[:2]}
 
 
-def _settings_differ(earlier: dict[str, Any], now: dict[str, Any]) -> str:
+def _check_same(earlier: dict[str, Any], now: dict[str, Any]) -> None:
+    before, after = _deciding(earlier), _deciding(now)
+    if before == after:
+        return
     changes = [
         f"{name} was {earlier.get(name)!r} and is now {now.get(name)!r}"
         for name in earlier | now
-        if _deciding(earlier).get(name) != _deciding(now).get(name)
+        if before.get(name) != after.get(name)
     ]
-    return (
+    raise InputError(
         f"the folder holds a study made with other settings ({'; '.join(changes)}); "
         "use those settings, or another folder"
     )
