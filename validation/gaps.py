@@ -5,7 +5,6 @@ limits, figure. The photographs are the van Hateren images in ``$NATSCENE_TEST_D
 """
 
 import os
-import sys
 from itertools import product
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from natscene.core.plotting import COLOURS
 from natscene.spectral.gaps import fill_gaps
 from tests.reference.fields import gaussian_field
 from tests.reference.masks import missing_pixels
+from validation.parts import run_parts
 from validation.spectrum import print_row
 
 KINDS = ("scattered", "small blobs", "large blobs", "coast", "lines")
@@ -152,6 +152,4 @@ def figure():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (fields, photographs, strips, limits, figure)}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+    run_parts(fields, photographs, strips, limits, figure)

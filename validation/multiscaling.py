@@ -5,7 +5,6 @@ coverage, sizes, photographs (which needs ``NATSCENE_TEST_DATA``), figures.
 """
 
 import os
-import sys
 from collections import Counter
 from itertools import product
 from pathlib import Path
@@ -17,6 +16,7 @@ from skimage import data
 
 import natscene as ns
 from tests.reference.fields import dead_leaves, gaussian_field
+from validation.parts import run_parts
 
 FIGURES = Path(__file__).parents[1] / "docs" / "figures"
 
@@ -127,8 +127,4 @@ def save(name, *plots):
 
 
 if __name__ == "__main__":
-    parts = {
-        part.__name__: part for part in (cascades, noise, coverage, sizes, photographs, figures)
-    }
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+    run_parts(cascades, noise, coverage, sizes, photographs, figures)

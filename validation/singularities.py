@@ -5,7 +5,6 @@ rejections, photographs (which needs ``NATSCENE_TEST_DATA``), figures.
 """
 
 import os
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +14,7 @@ from skimage import data
 import natscene as ns
 from tests.reference.fields import gaussian_field
 from tests.reference.singular import dimension_spectrum, step_edge
+from validation.parts import run_parts
 
 FIGURES = Path(__file__).parents[1] / "docs" / "figures"
 
@@ -97,6 +97,4 @@ def figures():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (edges, spectra, rejections, photographs, figures)}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+    run_parts(edges, spectra, rejections, photographs, figures)

@@ -4,13 +4,12 @@
 narrow, orientation, breaks.
 """
 
-import sys
-
 import numpy as np
 import scipy.fft
 
 import natscene as ns
 from tests.reference.spectra import broken_law, filtered_noise, grating
+from validation.parts import run_parts
 
 
 def crops(shape, alphas, draws, *, periodic=False):
@@ -117,6 +116,4 @@ def breaks():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (bias, coverage, narrow, orientation, breaks)}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+    run_parts(bias, coverage, narrow, orientation, breaks)
