@@ -72,7 +72,7 @@ def test_unfolding_gives_the_whole_transform(shape):
 
 
 def test_a_strip_may_hold_nothing_but_padding():
-    pixels = np.random.default_rng(0).random((201, 3200))  # Strips of 16 rows.
+    pixels = np.random.default_rng(0).random((463, 3200))  # Strips of 16 rows.
     w = window_2d(pixels.shape, "hann")
     found = ns.spectrum(pixels).power_2d
     assert len(found) > 16 * -(-len(pixels) // 16)

@@ -95,7 +95,7 @@ def test_power_that_may_not_spoil_a_fit_does_not_at_any_lower_level(alpha):
 
 
 @pytest.mark.parametrize(
-    ("shape", "alpha"), [((32, 32), 5), ((32, 1600), 3), ((61, 1024), 4), ((1024, 61), 4)]
+    ("shape", "alpha"), [((32, 32), 5), ((32, 1600), 3), ((61, 1024), 5), ((1024, 61), 5)]
 )
 def test_the_interval_allows_for_what_the_window_spreads(shape, alpha):
     found = [ns.spectrum(gaussian_field(shape, alpha, seed)) for seed in range(6)]
@@ -114,3 +114,15 @@ def test_a_strip_leaks_its_tilt_unless_that_is_removed(shape):
     assert sum(level.alpha_ci) == pytest.approx(2 * level.alpha)
     assert "leakage" in ns.spectrum(field + x + y).flags
     assert "leakage" not in ns.spectrum(field + x + y, detrend=True).flags
+
+
+@pytest.mark.parametrize("turns", [0, 1])
+def test_a_narrow_strip_of_prime_width_reads_as_one_of_smooth_width(turns):
+    fields = [gaussian_field((512, 2048), 5, seed)[:64, :1024] for seed in range(6)]
+    prime, smooth = (
+        np.mean(
+            [ns.spectrum(np.rot90(field[:rows], turns), cycles=(4, 15)).alpha for field in fields]
+        )
+        for rows in (61, 64)
+    )
+    assert prime == pytest.approx(smooth, abs=0.1)

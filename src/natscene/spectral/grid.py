@@ -12,6 +12,7 @@ from scipy.fft import next_fast_len
 
 SQUARISH = 4
 """The most that one physical side is of the other, in an image that is not a *strip*."""
+_NARROW = 256
 
 
 class Grid(NamedTuple):
@@ -24,8 +25,15 @@ class Grid(NamedTuple):
     @classmethod
     def of(cls, shape: tuple[int, int], spacing: tuple[float, float], *, pad: bool) -> "Grid":
         """With ``pad``, a side with a prime factor above 11 grows to a length that is quick."""
-        padded = (_quick_length(shape[0]), _quick_length(shape[1])) if pad else shape
-        return cls(shape, padded, spacing)
+        if not pad or (padded := (_quick_length(shape[0]), _quick_length(shape[1]))) == shape:
+            return cls(shape, shape, spacing)
+        grid = cls(shape, padded, spacing)
+        if grid.elongation <= SQUARISH or shape[grid.short_axis] >= _NARROW:
+            return grid
+        # Across a narrow strip, whole cycles fall between the side lobes of its long waves.
+        return cls(
+            shape, (padded[0], shape[1]) if grid.short_axis else (shape[0], padded[1]), spacing
+        )
 
     @property
     def plane_shape(self) -> tuple[int, int]:
