@@ -96,3 +96,12 @@ def test_turning_in_place_gives_the_same_real_image(shape):
     randomise_phases(waves, shape[1], np.random.default_rng(1), less=0.3, overwrite=True)
     assert_allclose(waves, apart, rtol=1e-13)
     assert_allclose(np.fft.rfft2(np.fft.irfft2(waves, shape)), waves, atol=1e-9)
+
+
+@pytest.mark.parametrize("shape", [(40, 50), (601, 480), (601, 481), (601, 509)])
+def test_the_transforms_are_the_same_in_a_spent_array(shape):
+    image = np.random.default_rng(0).random(shape)
+    expected = np.fft.rfft2(image)
+    waves = to_coefficients(image, room=np.full_like(expected, np.nan))
+    assert_allclose(waves, expected, atol=1e-9)
+    assert_allclose(to_pixels(waves, shape[1], room=np.full(shape, np.nan)), image, atol=1e-12)

@@ -1,6 +1,8 @@
 """An image to its Fourier coefficients and back, unpadded, in the layout of ``rfft2``.
 
 SciPy's arguments (length, axis, norm, overwrite, workers) go by position, which is quicker.
+A ``room`` is a spent array of the result's shape and type. A large result is written there, since
+fresh memory can cost as much as the transform.
 """
 
 from collections.abc import Callable
@@ -15,14 +17,17 @@ from natscene.core.threads import aligned_strips, map_threads, thread_count
 _THREADED_SIZE = 1 << 17  # Up to this, waking threads costs more than they save.
 _ONE_CALL_SIZE = 1 << 12  # Up to this, a second call costs more than the copy that one makes.
 _LARGE_FACTOR = 100
-_STRIP_PIXELS = 1 << 16
+_STRIP_PIXELS = 5 << 14
 
 
-def to_coefficients(pixels: np.ndarray, *, norm: str = "backward") -> np.ndarray:
+def to_coefficients(
+    pixels: np.ndarray, *, norm: str = "backward", room: np.ndarray | None = None
+) -> np.ndarray:
     """``rfft2`` of one image of floats."""
-    if not _pairs_rows(pixels.shape[1]):
+    if not _pairs_rows(pixels.shape[1]) and (room is None or pixels.size <= _THREADED_SIZE):
         return fft.rfftn(pixels, None, None, norm, False, _workers(pixels.size))
-    return _by_strips(lambda rows, _: pixels[rows], pixels.shape, pixels.dtype, norm)
+    halves = _new_halves(pixels.shape, pixels.dtype) if room is None else room
+    return _by_strips(pixels.__getitem__, pixels.shape[1], norm, halves)
 
 
 def made_coefficients(
@@ -38,25 +43,25 @@ def made_coefficients(
         make(0, shape[0], pixels)
         return to_coefficients(pixels)
 
-    def rows_in(rows: slice, room: np.ndarray) -> np.ndarray:
-        pixels = np.ndarray((len(room), shape[1]), float, room)
-        make(rows.start, rows.stop, pixels)
+    halves = _new_halves(shape, np.dtype(float))
+
+    def rows_in(strip: slice) -> np.ndarray:
+        pixels = np.ndarray((strip.stop - strip.start, shape[1]), float, halves[strip])
+        make(strip.start, strip.stop, pixels)
         return pixels
 
-    return _by_strips(rows_in, shape, np.dtype(float), "backward")
+    return _by_strips(rows_in, shape[1], "backward", halves)
+
+
+def _new_halves(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    return np.empty((shape[0], shape[1] // 2 + 1), np.result_type(dtype, np.complex64))
 
 
 def _by_strips(
-    rows_of: Callable[[slice, np.ndarray], np.ndarray],
-    shape: tuple[int, ...],
-    dtype: np.dtype,
-    norm: str,
+    rows_of: Callable[[slice], np.ndarray], width: int, norm: str, halves: np.ndarray
 ) -> np.ndarray:
-    height, width = shape
-    halves = np.empty((height, width // 2 + 1), np.result_type(dtype, np.complex64))
-
     def transform(strip: slice) -> None:
-        rows = rows_of(strip, halves[strip])
+        rows = rows_of(strip)
         if not _pairs_rows(width):
             halves[strip] = fft.rfft(rows, None, -1, norm)
             return
@@ -64,12 +69,17 @@ def _by_strips(
         pairs.real, pairs.imag[: len(rows) // 2] = rows[::2], rows[1::2]
         _split_pairs(fft.fft(pairs, None, -1, norm, True), halves[strip])
 
-    map_threads(transform, aligned_strips(height, width, _STRIP_PIXELS))
-    return fft.fft(halves, None, 0, norm, True, _workers(height * width))
+    map_threads(transform, aligned_strips(len(halves), width, _STRIP_PIXELS))
+    return fft.fft(halves, None, 0, norm, True, _workers(len(halves) * width))
 
 
 def to_pixels(
-    coefficients: np.ndarray, width: int, *, norm: str = "backward", rows: slice = slice(None)
+    coefficients: np.ndarray,
+    width: int,
+    *,
+    norm: str = "backward",
+    rows: slice = slice(None),
+    room: np.ndarray | None = None,
 ) -> np.ndarray:
     """``rows`` of the inverse of ``rfft2`` over the last two axes. It may overwrite its input.
 
@@ -78,18 +88,23 @@ def to_pixels(
     if coefficients.size <= _ONE_CALL_SIZE and coefficients.ndim == 2 and width % 2 == 0:
         return fft.irfftn(coefficients, None, None, norm, True, 1)[rows]
     columns_done = fft.ifft(coefficients, None, -2, norm, True, _workers(coefficients.size))
-    return invert_rows(columns_done[..., rows, :], width, norm)
+    return invert_rows(columns_done[..., rows, :], width, norm, room)
 
 
-def invert_rows(halves: np.ndarray, width: int, norm: str) -> np.ndarray:
+def invert_rows(
+    halves: np.ndarray, width: int, norm: str, room: np.ndarray | None = None
+) -> np.ndarray:
     """``irfft`` along the last axis."""
-    if not _pairs_rows(width):
+    if not _pairs_rows(width) and (room is None or halves.size <= _THREADED_SIZE):
         return fft.irfft(halves, width, -1, norm, False, _workers(halves.size))
     lines = np.ascontiguousarray(halves).reshape(-1, halves.shape[-1])
-    pixels = np.empty((len(lines), width), lines.real.dtype)
+    pixels = np.empty((len(lines), width), lines.real.dtype) if room is None else room
 
     def invert(strip: slice) -> None:
         out = pixels[strip]
+        if not _pairs_rows(width):
+            out[:] = fft.irfft(lines[strip], width, -1, norm)
+            return
         pairs = np.empty((-(-len(out) // 2), width), lines.dtype)
         _pair_rows(lines[strip], pairs)
         pairs = fft.ifft(pairs, None, -1, norm, True)

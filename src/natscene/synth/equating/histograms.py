@@ -24,16 +24,19 @@ def resample(quantiles: np.ndarray, count: int) -> np.ndarray:
     return np.interp(wanted, np.arange(len(quantiles)), quantiles)
 
 
-def impose_histogram(field: np.ndarray, summary: Summary, quantiles: np.ndarray) -> None:
+def impose_histogram(
+    field: np.ndarray, summary: Summary, quantiles: np.ndarray, room: np.ndarray | None = None
+) -> None:
     """Replace the valid pixels of a contiguous ``field`` by ``quantiles``, keeping their order.
 
     Equal pixels are ordered by their neighbours, then by a hash of their place. Rank and place
-    share one integer, because sorting is several times as fast as ``argsort``.
+    share one integer, because sorting is several times as fast as ``argsort``. Those
+    integers go in ``room``, a spent array at least as large as ``field``, if there is one.
     """
     place_bits = (field.size - 1).bit_length()
     value_bits = min(63 - place_bits - 2 * _TIE_BITS, 48)
     steps = (2.0**value_bits - 1) / (summary.high - summary.low)
-    keys = np.empty(field.size, np.int64)
+    keys = np.ndarray(field.size, np.int64, room)
     _rank_keys(for_kernel(field), summary.low, steps, 8 / summary.sd, place_bits, keys)
     keys.sort()
     _scatter(keys, resample(quantiles, summary.count), (1 << place_bits) - 1, field.ravel())

@@ -43,9 +43,10 @@ class Reshaper:
         """
         if self.kind is None:
             return self._with_histogram(field)
-        gaps = _gaps_of(field)
+        gaps, coefficients = _gaps_of(field), None
         for _ in range(1 if self.quantiles is None else _ROUNDS):
-            field = self._settle(coefficients_of(field), field.shape, gaps)
+            coefficients = coefficients_of(field, coefficients)
+            field = self._settle(coefficients, field, gaps)
         return field
 
     def tune(self, field: np.ndarray, measured: float, alpha: float) -> np.ndarray:
@@ -75,16 +76,18 @@ class Reshaper:
         start, log_frequency = coefficients_of(field), _log_frequency(field.shape)
         direction = _centred(start, log_frequency, field.shape) if centre_only else None
         best, tilt, rate = (field, measured), 0.0, 0.47 if centre_only else 2.0
+        tilted = np.empty_like(start)
         for _ in range(_TRIALS):
             step = float(np.clip(tilt + (measured - alpha) / rate, -2, 2)) - tilt
             if abs(measured - alpha) <= _AIM or step == 0:
                 break
             tilt += step
             if direction is None:
-                tilted = start * np.exp(tilt * log_frequency)
+                np.multiply(start, np.exp(tilt * log_frequency), out=tilted)
             else:
-                tilted = start + tilt * direction
-            trial = self._settle(tilted, field.shape, gaps, impose=centre_only)
+                np.multiply(direction, tilt, out=tilted)
+                tilted += start
+            trial = self._settle(tilted, np.empty_like(field), gaps, impose=centre_only)
             previous, measured = measured, spectrum(trial).alpha
             rate = float(np.clip((previous - measured) / step, rate / 4, rate * 4))
             if abs(measured - alpha) < abs(best[1] - alpha):
@@ -92,20 +95,21 @@ class Reshaper:
         return best
 
     def _settle(
-        self, coefficients: np.ndarray, shape: tuple[int, int], gaps: Gaps, *, impose: bool = True
+        self, coefficients: np.ndarray, room: np.ndarray, gaps: Gaps, *, impose: bool = True
     ) -> np.ndarray:
+        """The image of ``coefficients``. They are spent, and so is the field ``room``."""
         assert self.kind is not None
         assert self.amplitudes is not None
         if impose:
-            self.kind.impose(coefficients, shape, self.amplitudes)
-        field = to_pixels(coefficients, shape[1])
+            self.kind.impose(coefficients, room.shape, self.amplitudes)
+        field = to_pixels(coefficients, room.shape[1], room=room)
         if gaps is not None:
             np.copyto(field, np.nan, where=gaps)
-        return self._with_histogram(field)
+        return self._with_histogram(field, coefficients)
 
-    def _with_histogram(self, field: np.ndarray) -> np.ndarray:
+    def _with_histogram(self, field: np.ndarray, room: np.ndarray | None = None) -> np.ndarray:
         if self.quantiles is not None:
-            impose_histogram(field, summarise(field), self.quantiles)
+            impose_histogram(field, summarise(field), self.quantiles, room)
         return field
 
 
@@ -114,12 +118,12 @@ def _gaps_of(field: np.ndarray) -> Gaps:
     return missing if missing.any() else None
 
 
-def coefficients_of(field: np.ndarray) -> np.ndarray:
+def coefficients_of(field: np.ndarray, room: np.ndarray | None = None) -> np.ndarray:
     """``rfft2`` without the mean, at unit SD. Gaps are filled smoothly, so edges add nothing."""
     image = as_image(field)
     if image.has_gaps:
         field = fill_gaps(image)
-    coefficients = to_coefficients(field)
+    coefficients = to_coefficients(field, room=room)
     if _scale_and_count_zeros(coefficients.view(float).ravel(), 1 / image.summary.sd) > 1:
         # A coefficient of 0 has no phase to keep, so a trace of fixed noise lends it one.
         coefficients += to_coefficients(np.random.default_rng(0).normal(0, 1e-12, field.shape))
@@ -142,10 +146,13 @@ def _scale_and_count_zeros(parts: np.ndarray, gain: float) -> int:
 def _log_frequency(shape: tuple[int, int]) -> np.ndarray:
     """ln f about the middle of the default band, level above it, and 0 below it."""
     grid = Grid.of(shape, (1.0, 1.0), pad=False)
-    band, frequency = choose_band(grid), grid.radius().T
+    band, frequency = choose_band(grid), np.hypot(grid.fy[:, None], grid.fx)
     low = 0.75 * band.low
-    logarithm = np.log(np.clip(frequency, low, band.high) / np.sqrt(low * band.high))
-    return np.ascontiguousarray(np.where(frequency >= low, logarithm, 0), np.float32)
+    is_below, centre = frequency < low, np.sqrt(low * band.high)
+    np.clip(frequency, low, band.high, out=frequency)
+    frequency /= centre
+    frequency[is_below] = 1
+    return np.log(frequency, out=np.empty(frequency.shape, np.float32))
 
 
 def _centred(coefficients: np.ndarray, gains: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
