@@ -8,6 +8,7 @@ import numpy as np
 from natscene.core.errors import InputError
 from natscene.core.kernels import bare_kernel
 from natscene.core.summary import summarise
+from natscene.core.threads import aligned_strips
 from natscene.image import as_image
 from natscene.spectral.bands import choose_band
 from natscene.spectral.estimate import spectrum
@@ -22,6 +23,7 @@ SpectrumKind = type[FullSpectrum] | type[RadialSpectrum]
 Gaps = np.ndarray | None
 _AIM = 0.005
 _LARGEST_MISS = 0.0125  # Two images then agree within 0.03, with room for rounding.
+_STRIP_PIXELS = 1 << 16
 _ROUNDS = 4
 _TRIALS = 5
 _TILTS_OF_THE_CENTRE = 3
@@ -160,5 +162,6 @@ def _centred(coefficients: np.ndarray, gains: np.ndarray, shape: tuple[int, int]
     filtered = np.multiply(coefficients, gains, out=np.empty(gains.shape, np.complex64))
     pixels = to_pixels(filtered, shape[1])
     rows, columns = (taper("hann", side).astype(np.float32) for side in shape)
-    pixels *= np.outer(rows, columns) - 0.25
-    return to_coefficients(pixels)
+    for strip in aligned_strips(*shape, _STRIP_PIXELS):
+        pixels[strip] *= np.outer(rows[strip], columns) - 0.25
+    return to_coefficients(pixels, room=filtered)
