@@ -237,3 +237,18 @@ def test_the_mean_spectrum_of_gratings_has_no_exponent():
     mean = ns.mean_spectrum([grating, grating], crop=64, window=None)
     assert np.isnan(mean.alpha)
     assert "no_power" in mean.flags
+
+
+@pytest.mark.parametrize(
+    ("shape", "alpha", "window", "leaks"),
+    [
+        ((32, 32), 4, "hann", True),
+        ((128, 2048), 5, "hann", True),
+        ((128, 128), 4, None, True),
+        ((128, 128), 4, "hann", False),
+        ((128, 1024), 2, "hann", False),
+    ],
+)
+def test_a_mean_spectrum_is_flagged_where_leakage_moves_alpha(shape, alpha, window, leaks):
+    fields = [gaussian_field(shape, alpha, seed) for seed in range(6)]
+    assert ("leakage" in ns.mean_spectrum(fields, crop=None, window=window).flags) == leaks

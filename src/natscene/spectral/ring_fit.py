@@ -45,6 +45,10 @@ class LineDesign:
     """For kernels: counts, weights, ``ln f`` from the centre, and both kinds of coefficients."""
     blur: float
 
+    def blurring(self, alpha: float, window: Window) -> float:
+        """How far the main lobe of ``window`` has raised an exponent that reads ``alpha``."""
+        return self.blur * alpha * (alpha - 1) if window and alpha > 1 else 0.0
+
 
 @geometry_cache
 def line_design(grid: Grid, band: Band, weighting: Weighting) -> LineDesign:
@@ -164,11 +168,7 @@ class RingFit:
     @lazy
     def _window_bias(self) -> tuple[float, bool]:
         """How far the window has raised α, and whether its side lobes rule the top of the band."""
-        blur = (
-            self.design.blur * self.alpha * (self.alpha - 1)
-            if self.window and self.alpha > 1
-            else 0.0
-        )
+        blur = self.design.blurring(self.alpha, self.window)
         if self.profiles is None:
             return blur, False
         lobes = side_lobe_power(self.profiles, self.grid, self.window, self.band)

@@ -51,6 +51,9 @@ class Share(NamedTuple):
 def measure_share(image: Image, plane: PlaneStatistics, count: int) -> Share:
     """The share of ``image``, with ``count`` sectors."""
     member, summary, power = Member.of(image, plane), image.summary, plane.density.plane
+    may_leak = plane.density.jumps is not None or plane.density.profiles is not None
+    if may_leak and plane.rings.has_leaked:
+        member = member._replace(flags=member.flags | {"leakage"})
     tables = _tables(plane.grid, plane.band, count, plane.weighting)
     sectors, rings = tables.sum(power, (plane.cell_floor, plane.sector_floor))
     recorded = rings if plane.recorded_power is None else plane.recorded_power

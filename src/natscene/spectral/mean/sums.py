@@ -18,6 +18,7 @@ from natscene.spectral.mean.moments import Moments
 from natscene.spectral.mean.result import EXAMPLE_ANGLE, Average, MeanSpectrum
 from natscene.spectral.mean.share import Row, Share, measure_share
 from natscene.spectral.members import Layout, Roll
+from natscene.spectral.ring_fit import MAX_BIAS, line_design
 from natscene.spectral.rings import rings_of
 from natscene.spectral.sector_sums import ALPHA, LOG, POWER, WHITENED, sector_parts
 from natscene.spectral.sectors import sector_count
@@ -99,9 +100,15 @@ class SpectrumSums:
         rings, few = units * rows.rings, len(self._traces)
         sectors = units * rows.sectors[..., POWER] * (self._settings[1] / _band_area(layout))
         columns, oriented_contrast = _tables(rows, layout, self._settings[0])
-        has_empty_rings = bool(np.isnan(columns["alpha"]).any())
+        fitted = columns["alpha"][~np.isnan(columns["alpha"])]
+        design = line_design(layout.grid, layout.band, self._settings[0])
+        flags = {
+            "few_images": count == 1,
+            "no_power": len(fitted) < count,
+            "leakage": len(fitted) > 0 and design.blurring(fitted.mean(), layout.window) > MAX_BIAS,
+        }
         return MeanSpectrum(
-            **self.roll.describe({"few_images": count == 1, "no_power": has_empty_rings}),
+            **self.roll.describe(flags),
             weighting=self._settings[0],
             width=180 / self._settings[1],
             names=tuple(self.roll.names),
