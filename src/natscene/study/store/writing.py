@@ -181,7 +181,7 @@ def _locked(folder: Path) -> Iterator[None]:
 
 
 def _deciding(settings: dict[str, Any]) -> dict[str, Any]:
-    """A patch release changes no method, so it may go on with the study of another."""
+    """A patch release only corrects, so it may go on with the study of another."""
     return settings | {"natscene": settings["natscene"].split(".")[:2]}
 
 
