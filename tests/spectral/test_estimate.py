@@ -13,6 +13,7 @@ import natscene as ns
 from natscene.spectral.estimate import measure_plane
 from natscene.spectral.grid import Grid
 from natscene.spectral.rings import ring_numbers
+from natscene.spectral.sector_sums import ALPHA
 from natscene.spectral.unfolding import unfold
 from tests.reference.fields import gaussian_field
 from tests.reference.spectra import grating, slow_spectrum, window_2d
@@ -72,7 +73,7 @@ def test_unfolding_gives_the_whole_transform(shape):
 
 
 def test_a_strip_may_hold_nothing_but_padding():
-    pixels = np.random.default_rng(0).random((463, 3200))  # Strips of 16 rows.
+    pixels = np.random.default_rng(0).random((1031, 3200))  # Strips of 16 rows.
     w = window_2d(pixels.shape, "hann")
     found = ns.spectrum(pixels).power_2d
     assert len(found) > 16 * -(-len(pixels) // 16)
@@ -224,7 +225,7 @@ class TestBand:
         early, late, sent = (ns.spectrum(pixels, cycles=cycles) for _ in range(3))
         pixels[:] = 0
         assert_array_equal(early.statistics.density.plane, at_once.density.plane)
-        assert late.oriented().alpha == pytest.approx(at_once.in_sectors(60)[:, -1], nan_ok=True)
+        assert late.oriented().alpha == pytest.approx(at_once.in_sectors(60)[:, ALPHA], nan_ok=True)
         sent = pickle.loads(pickle.dumps(sent))
         assert sent.statistics.density.outer_spectra is None
         assert early.to_dict() == late.to_dict() == sent.to_dict()

@@ -12,7 +12,7 @@ from scipy.fft import next_fast_len
 
 SQUARISH = 4
 """The most that one physical side is of the other, in an image that is not a *strip*."""
-_NARROW = 256
+_NARROW = 1024
 
 
 class Grid(NamedTuple):
