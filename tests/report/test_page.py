@@ -53,13 +53,18 @@ def test_a_users_file_is_not_replaced(page, tmp_path):
     assert (tmp_path / "r.html").read_text() == "mine"
 
 
-@pytest.mark.parametrize("side", [0, 200])
-def test_a_thumbnail_that_is_none_or_too_large_is_refused(side):
+@pytest.mark.parametrize(("side", "rows"), [(0, 1), (0, 20_000), (200, 20_000)])
+def test_a_thumbnail_that_is_none_or_too_large_to_decode_is_refused(side, rows):
     file = io.BytesIO()
     if side:
         Image.new("L", (side, side)).save(file, "JPEG")
     with pytest.raises(ns.InputError, match="thumbnail of the study is damaged"):
-        sheets([file.getvalue() or b"no picture"], 20_000)
+        sheets([file.getvalue() or b"no picture"], rows)
+
+
+def test_a_small_study_shows_its_thumbnails_as_stored(page):
+    stored = next(each.thumbnail for each in page[1].details() if each)
+    assert base64.b64encode(stored).decode() in page[0].read_text()
 
 
 def test_sheets_keep_each_thumbnail_in_its_cell_and_within_the_budget():

@@ -27,7 +27,9 @@ def sheets(thumbnails: Iterable[bytes | None], count: int) -> dict[str, Any]:
     """JPEGs of ``across`` by ``across`` square cells, for so many rows in order."""
     thumbnails, uris = iter(thumbnails), []
     held = list(islice(thumbnails, _HELD))
-    if len(held) == count and sum(map(len, filter(None, held))) <= _BUDGET_BYTES:
+    stored = [jpeg for jpeg in held if jpeg is not None]
+    fits = len(held) == count and sum(map(len, stored)) <= _BUDGET_BYTES
+    if fits and all(map(imagecodecs.jpeg8_check, stored)):  # Else decoding names the damage.
         return {"across": 1, "sheets": [jpeg and data_uri(jpeg, "image/jpeg") for jpeg in held]}
     while held:
         cells = [held[strip] for strip in strips(len(held), _CELLS)]
