@@ -201,3 +201,12 @@ def test_fits_extensions_scaling_and_blanks(tmp_path):
     assert ref.error(ns.read(path, dataset="2"), [[11.5, np.nan], [10.5, 11]]) == 0
     with pytest.raises(ns.InputError, match="dataset=: SCI, TILES"):
         ns.read(path)
+
+
+@pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])
+def test_the_header_of_an_npy_file_may_span_lines(tmp_path, version):
+    values = np.arange(12.0).reshape(3, 4)
+    with (path := tmp_path / "a.npy").open("wb") as file:
+        np.lib.format.write_array(file, values, version)
+    path.write_bytes(path.read_bytes().replace(b", 'shape'", b",\n'shape'"))
+    assert np.array_equal(ns.read(path), values)

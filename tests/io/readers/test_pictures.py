@@ -76,7 +76,7 @@ def test_jpeg_markers_may_be_padded_but_not_missing(picture, saved):
     content = path.read_bytes()
     padded = saved("b.jpg", content[:2] + b"\xff" * 3 + content[2:])
     assert np.array_equal(ns.read(padded), ns.read(path))
-    with pytest.raises(ns.InputError, match="damaged"):
+    with pytest.raises(ns.InputError, match="a marker is missing"):
         ns.read(saved("c.jpg", content.replace(b"\xff\xc0", b"\xff\xe5", 1)))
 
 
@@ -284,3 +284,10 @@ def test_raw_files_are_developed_linear_and_upright(tmp_path, saved):
     assert (image.encoding, image.flags) == ("linear", set())
     with pytest.raises(ns.InputError, match="truncated"):
         ns.read(saved("cut.dng", path.read_bytes()[:-1000]))
+
+
+@pytest.mark.parametrize("segment", [b"\xff\xe0\x00\x07JFIF\0", b"\xff\xee\x00\x07Adobe"])
+def test_a_fault_in_unused_jpeg_metadata_does_not_matter(saved, segment):
+    whole = imagecodecs.jpeg8_encode(ref.SRGB8, level=98)
+    sloppy = saved("a.jpg", whole[:2] + segment + whole[2:])
+    assert np.array_equal(ns.read(sloppy), ns.read(saved("b.jpg", whole)))

@@ -189,3 +189,9 @@ def test_pngsuite_agrees_with_openimageio(data):
         transparent = (expected[..., -1] == 0) & (expected.shape[2] in (2, 4))
         assert np.array_equal(np.isnan(ns.read(path, encoding="linear")), transparent), path
         assert ns.read(path).shape == picture.image.shape
+
+
+@pytest.mark.parametrize("length", [0, 4])
+def test_a_short_chunk_of_primaries_is_passed_over(saved, length):
+    path = saved("a.png", ref.png(ref.SRGB8, cHRM=b"\1" * length))
+    assert ref.error(ns.read(path), ref.GREY) < 0.01

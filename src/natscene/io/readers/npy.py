@@ -15,9 +15,6 @@ from natscene.io.options import ReadOptions
 from natscene.io.readers import Frame
 from natscene.io.readers.arrays import Index, Shape, guess_layout, stack_frames
 
-_BINARY_BYTES, _TEXT_BYTES = 12, 1 << 14
-"""At most: a header is a few numbers and a line of text."""
-
 
 def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
     with io.BufferedReader(io.FileIO(path), 512) as stream:
@@ -40,7 +37,9 @@ def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
 
 def header(stream: IO[bytes]) -> tuple[Shape, bool, np.dtype, int]:
     """The shape, whether the order is Fortran's, the type, and where the values start."""
-    return _parsed(stream.read(_BINARY_BYTES) + stream.readline(_TEXT_BYTES))
+    lead = stream.read(10)  # It ends with the text's length, which later versions give in 4 bytes.
+    rest = int.from_bytes(lead[8:], "little") + 2 * (lead[6:7] != b"\1")
+    return _parsed(lead + stream.read(rest))
 
 
 @lru_cache(maxsize=16)

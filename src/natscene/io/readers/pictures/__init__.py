@@ -27,7 +27,7 @@ _BY_PILLOW_PLUGIN = {
     "Ppm": "pnm",
     "Jpeg2K": "jpeg2000",
 }
-_BY_OPENIMAGEIO_PLUGIN = {"openexr": "hdr", "hdr": "hdr", "pnm": "pnm"}
+_HDR_PLUGINS = ("openexr", "hdr")
 
 
 def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
@@ -40,12 +40,11 @@ def _module_for(path: Path) -> str:
     for plugin, module in _BY_PILLOW_PLUGIN.items():
         if _recogniser(plugin)(head):
             return module
-    for plugin, module in _BY_OPENIMAGEIO_PLUGIN.items():
-        if reader("pictures.openimageio").is_format(plugin, path):
-            return module
-    if (name := format_of(path).name) == "PNM":  # Neither recognises a large colour PFM.
+    if head.startswith(b"PF"):  # Neither library recognises a large colour PFM.
         return "pnm"
-    raise InputError(f"not a valid {name} file: truncated, or misnamed")
+    if any(reader("pictures.openimageio").is_format(plugin, path) for plugin in _HDR_PLUGINS):
+        return "hdr"
+    raise InputError(f"not a valid {format_of(path).name} file: truncated, or misnamed")
 
 
 @cache

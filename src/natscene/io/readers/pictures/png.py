@@ -134,7 +134,8 @@ def _declared_encoding(declared: Declared) -> Encoding | None:
 
 
 def _primaries(declared: Declared) -> Primaries:
-    corners = b"cHRM" in declared and _parsed(declared, b"cHRM").im_info["chromaticity"]
+    is_whole = len(declared.get(b"cHRM", b"")) == 32
+    corners = is_whole and _parsed(declared, b"cHRM").im_info["chromaticity"]
     return corners if corners and corners[1] else REC709
 
 
