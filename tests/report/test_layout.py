@@ -51,7 +51,8 @@ def test_every_label_lies_in_its_cell_and_little_room_is_wasted():
     ("limits", "labels"),
     [
         ((0.009, 1.1), ["10⁻²", "10⁻¹", "10⁰"]),
-        ((19, 45), ["2×10¹", "3×10¹", "4×10¹"]),
+        ((19e-6, 45e-6), ["2×10⁻⁵", "3×10⁻⁵", "4×10⁻⁵"]),
+        ((0.019, 0.045), ["0.02", "0.03", "0.04"]),
     ],
 )
 def test_log_axes_are_labelled_in_plain_text(limits, labels):
@@ -61,3 +62,11 @@ def test_log_axes_are_labelled_in_plain_text(limits, labels):
         shown = ax.get_xticklabels(which="both")
         inside = [each for each in shown if limits[0] <= each.get_position()[0] <= limits[1]]
         assert [each.get_text() for each in inside if each.get_text()] == labels
+
+
+def test_a_legend_of_pairs_names_both_groups():
+    pairs = [f"forest_{season} − forest_autumn" for season in ("spring", "summer", "winter")]
+    with styled_figure() as figure:
+        ax = figure.subplots()
+        add_legend(ax, ax.plot(np.eye(3)), pairs)
+        assert [" ".join(text.get_text().split()) for text in ax.get_legend().texts] == pairs

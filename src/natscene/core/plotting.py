@@ -27,8 +27,13 @@ def add_colour_bar(ax: "Axes", picture: Any, label: str, **options: Any) -> None
 
 
 def label_frequency_plane(ax: "Axes", unit: str) -> None:
-    per = f"frequency (cycles/{literal(unit)})"
-    ax.set(xlabel=f"horizontal {per}", ylabel=f"vertical {per}")
+    ax.set(xlabel=f"fx (cycles/{literal(unit)})", ylabel=f"fy (cycles/{literal(unit)})")
+
+
+def shortened(name: str, most: int = 30) -> str:
+    """A `literal` of at most so many characters, which keeps both ends."""
+    half = (most - 1) // 2
+    return literal(name if len(name) <= most else f"{name[:half]}…{name[-half:]}")
 
 
 def literal(text: object) -> str:

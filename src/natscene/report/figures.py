@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from natscene.core.plotting import COLOURS, literal
+from natscene.core.plotting import COLOURS, shortened
 from natscene.report.drawing import Picture
 from natscene.study.comparison.findings import LEVEL, name_of
 from natscene.study.comparison.plots import (
@@ -107,4 +107,4 @@ def _scatter(comparison: Comparison, statistic: str, ax: Axes) -> None:
     x, y = comparison.members.table[comparison.by], comparison.values[statistic]
     many = len(x) > _MOST_POINTS
     ax.scatter(x, y, s=3 if many else 14, color=COLOURS[0], alpha=0.6, lw=0, rasterized=many)
-    ax.set(xlabel=literal(comparison.by), ylabel=literal(name_of(statistic)))
+    ax.set(xlabel=shortened(comparison.by), ylabel=shortened(name_of(statistic), 36))

@@ -31,11 +31,13 @@ def gridded_figure(inches: tuple[float, float]) -> Figure:
 
 
 def fit_panels(figure: Figure) -> None:
-    """Shrink each panel until its labels lie in its cell. Those of a row keep one height."""
+    """Shrink each panel until its labels are in its cell. A row has one height; maps, one size."""
     for _, panels in groupby(figure.axes, lambda ax: ax.get_position(original=True).y0):
         margins = {ax: _margins(ax) for ax in panels}
-        _, bottom, _, top = np.max(list(margins.values()), axis=0)
-        for ax, (left, _, right, _) in margins.items():
+        widest = _, bottom, _, top = np.max(list(margins.values()), axis=0)
+        are_maps = all(ax.get_aspect() != "auto" for ax in margins)
+        for ax, own in margins.items():
+            left, _, right, _ = widest if are_maps else own
             cell = ax.get_position(original=True).transformed(figure.transFigure)
             room = np.array(cell.size)
             size = np.maximum(room - (left + right, bottom + top), _LEAST_SHARE * room)
@@ -45,6 +47,7 @@ def fit_panels(figure: Figure) -> None:
 
 def _margins(ax: Axes) -> np.ndarray:
     """How far the labels reach past the left, bottom, right and top of the frame."""
+    ax.apply_aspect()
     _settle_ticks(ax.xaxis, bins=5)
     _settle_ticks(ax.yaxis, bins=6)
     legend = ax.get_legend()
@@ -59,7 +62,7 @@ def _margins(ax: Axes) -> np.ndarray:
 def _settle_ticks(axis: Axis, *, bins: int) -> None:
     """Ticks that stay as they were measured when the panel shrinks."""
     if isinstance(locator := axis.get_major_locator(), AutoLocator):
-        locator.set_params(nbins=bins)
+        locator.set_params(nbins=min(bins, max(axis.get_tick_space(), 1)))
     if isinstance(axis.get_major_formatter(), LogFormatterSciNotation):
         axis.set_major_formatter(_PowersOfTen())
         axis.set_minor_formatter(_PowersOfTen())
@@ -71,11 +74,14 @@ def _settle_ticks(axis: Axis, *, bins: int) -> None:
 
 
 class _PowersOfTen(LogFormatterSciNotation):
-    """Matplotlib's labels for a log axis, in plain text."""
+    """Matplotlib's labels for a log axis, in plain text; over a short range, as decimals."""
 
     def __call__(self, x: float, pos: int | None = None) -> str:
         if not super().__call__(x, pos):
             return ""
+        low, high = sorted(self.axis.get_view_interval())  # type: ignore[union-attr]
+        if low > 1e-3 and high < min(1e4, 100 * low):
+            return f"{x:g}"
         factor, exponent = map(float, f"{x:e}".split("e"))
         return f"{factor:g}×" * (factor != 1) + "10" + f"{exponent:z.0f}".translate(_SUPERSCRIPTS)
 

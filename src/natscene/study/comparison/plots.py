@@ -14,6 +14,7 @@ from natscene.core.plotting import (
     axes_or_new,
     label_frequency_plane,
     literal,
+    shortened,
 )
 from natscene.study.comparison.findings import LEVEL, name_of
 from natscene.study.comparison.profiles import MeanCurve, Profile
@@ -25,19 +26,16 @@ if TYPE_CHECKING:
 
 FEWEST_SHADED = 5
 _MOST_INSIDE = 2
+_LESS = " − "
 
 
 def add_legend(ax: "Axes", handles: Sequence[Any], names: Sequence[str]) -> None:
-    """Name the groups; beside the axes if they would hide much of them."""
+    """Name the groups, or pairs of them; beside the axes if they would hide much of them."""
     beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "handlelength": 1}
     where, most = (beside, 16) if len(names) > _MOST_INSIDE else ({}, 30)
-    texts = [f" {_short(name, most)}" for name in names]
-    ax.legend(handles, texts, frameon=False, fontsize="small", **where)
-
-
-def _short(name: str, most: int = 30) -> str:
-    half = (most - 1) // 2
-    return literal(name if len(name) <= most else f"{name[:half]}…{name[-half:]}")
+    parts = ([shortened(group, most) for group in name.split(_LESS, 1)] for name in names)
+    texts = [" " + f"\n{_LESS}".join(groups) for groups in parts]
+    ax.legend(handles, texts, frameon=False, fontsize="small", labelspacing=0.3, **where)
 
 
 def plot_effects(comparison: "Comparison", ax: "Axes | None") -> "Axes":
@@ -49,14 +47,14 @@ def plot_effects(comparison: "Comparison", ax: "Axes | None") -> "Axes":
     statistics = list(comparison.values.columns)
     if comparison.is_correlation:
         table = table.assign(shown=table["correlation"], pair="")
-        ax.set_xlabel(f"Spearman correlation with\n{_short(comparison.by)}")
+        ax.set_xlabel(f"Spearman correlation with\n{shortened(comparison.by)}")
     else:
         if math.comb(len(comparison.groups), 2) > len(COLOURS):
             table = table[table["group_a"] == comparison.groups[0]]
         per_unit = table["effect_size"] / table["difference"]
         table = table.assign(low=table["low"] * per_unit, high=table["high"] * per_unit)
-        table = table.assign(shown=table["effect_size"], pair=table.group_b + " − " + table.group_a)
-        only = f"\n{_short(table['pair'][0], 36)}" if table["pair"].nunique() == 1 else ""
+        table = table.assign(shown=table["effect_size"], pair=table.group_b + _LESS + table.group_a)
+        only = f"\n{shortened(table['pair'][0], 36)}" if table["pair"].nunique() == 1 else ""
         ax.set_xlabel(f"effect size (Hedges’ g){only}")
     pairs, handles = list(table.groupby("pair", sort=False)), []
     for index, ((_, rows), colour) in enumerate(zip(pairs, cycle(COLOURS))):
@@ -132,6 +130,6 @@ def plot_plane_difference(half: np.ndarray, a: str, b: str, ax: "Axes | None") -
     edge = 0.5 + 0.5 / (len(whole) - 1)
     picture = ax.imshow(whole, "RdBu_r", vmin=-reach, vmax=reach, extent=(-edge, edge, -edge, edge))
     add_colour_bar(ax, picture, "difference of log₁₀ power")
-    ax.set_title(f"{_short(b, 18)} − {_short(a, 18)}")
+    ax.set_title(f"{shortened(b, 18)} − {shortened(a, 18)}")
     label_frequency_plane(ax, "pixel")
     return ax
