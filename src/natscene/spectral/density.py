@@ -16,7 +16,7 @@ from natscene.core.threads import aligned_strips, map_threads
 from natscene.image import Image
 from natscene.spectral.bands import Band
 from natscene.spectral.cache import geometry_cache
-from natscene.spectral.grid import SQUARISH, Grid
+from natscene.spectral.grid import Grid
 from natscene.spectral.leakage import Jumps, seam_jumps
 from natscene.spectral.window_bias import strip_profiles
 from natscene.spectral.windowing import UNIT_ENERGY, Trend, axis_window, weigh_rows, window_rows
@@ -102,7 +102,7 @@ def measure_density(
     jumps = None if window == "hann" else _rim_jumps(image, plan, trend)
     mean = summary.mean + trend[0]
     density = Density(grid, plane, mean, summary.sd, frozenset(), 1.0, jumps, split, *outer)
-    if window and grid.elongation > SQUARISH:
+    if window and grid.is_strip:
         density.profiles = strip_profiles(image, grid, window, trend)
     return density
 

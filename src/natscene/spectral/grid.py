@@ -28,7 +28,7 @@ class Grid(NamedTuple):
         if not pad or (padded := (_quick_length(shape[0]), _quick_length(shape[1]))) == shape:
             return cls(shape, shape, spacing)
         grid = cls(shape, padded, spacing)
-        if grid.elongation <= SQUARISH or shape[grid.short_axis] >= _NARROW:
+        if not grid.is_strip or shape[grid.short_axis] >= _NARROW:
             return grid
         # Across a narrow strip, whole cycles fall between the side lobes of its long waves.
         return cls(
@@ -49,6 +49,10 @@ class Grid(NamedTuple):
         """The longer physical side over the shorter."""
         ratio = self.shape[0] / self.shape[1] * (self.spacing[0] / self.spacing[1])
         return ratio if ratio > 1 else 1 / ratio
+
+    @property
+    def is_strip(self) -> bool:
+        return self.elongation > SQUARISH
 
     @property
     def short_axis(self) -> int:

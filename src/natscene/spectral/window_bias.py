@@ -10,10 +10,17 @@ import scipy.fft
 from natscene.core.rows import over_rows
 from natscene.image import Image
 from natscene.spectral.bands import Band
-from natscene.spectral.fits import slope_coefficients
 from natscene.spectral.grid import Grid
 from natscene.spectral.rings import rings_of
-from natscene.spectral.windows import Window, taper
+from natscene.spectral.windowing import (
+    FOR_MEAN,
+    FOR_SLOPE,
+    POSITION,
+    UNIT_ENERGY,
+    Trend,
+    axis_window,
+)
+from natscene.spectral.windows import Window
 
 _LONG = 0.25  # Waves of up to this many cycles per shorter side are long.
 
@@ -27,17 +34,14 @@ def blur_factor(cycles: np.ndarray, for_slope: np.ndarray) -> float:
     return -float((for_slope / (5 * cycles**2))[cycles > 1.5].sum())
 
 
-def strip_profiles(
-    image: Image, grid: Grid, window: Window, trend: tuple[float, ...]
-) -> np.ndarray:
+def strip_profiles(image: Image, grid: Grid, window: Window, trend: Trend) -> np.ndarray:
     """The level along a strip and its tilt across, under ``window``, in standard deviations.
 
     ``trend`` has been taken from the pixels: an offset from their mean, and slopes down and across.
     """
     axis, summary = grid.short_axis, image.summary
-    weights, position = _across(grid, window)
-    weights = weights / weights.sum()
-    both = np.array([weights, slope_coefficients(position, weights)])
+    across, along = _windows(grid, window)
+    both = across[[FOR_MEAN, FOR_SLOPE]]
     lines = np.moveaxis(image.pixels, axis, 1)
 
     def weigh(first: int, stop: int) -> np.ndarray:
@@ -45,26 +49,28 @@ def strip_profiles(
         return np.einsum("ky,xy->kx", both, deviations)
 
     profiles = np.hstack(over_rows(weigh, lines.shape))
-    profiles[0] -= trend[0] + trend[2 - axis] * (np.arange(len(lines)) - (len(lines) - 1) / 2)
+    profiles[0] -= trend[0] + trend[2 - axis] * along[POSITION]
     profiles[1] -= trend[1 + axis]
     return profiles / summary.sd
 
 
 def side_lobe_power(profiles: np.ndarray, grid: Grid, window: Window, band: Band) -> np.ndarray:
     """The part of each of the band's ring means that comes from the long waves of ``profiles``."""
-    axis, (weights, position) = grid.short_axis, _across(grid, window)
-    along = _power(profiles, taper(window, grid.shape[1 - axis]), grid.padded[1 - axis])
-    energy = 2 * along[:, grid.cycles(1 - axis) <= _LONG].sum(axis=1) - along[:, 0]
-    lobes = _power(np.array([np.ones_like(position), position]), weights, grid.padded[axis])
+    axis, (across, along) = grid.short_axis, _windows(grid, window)
+    waves = _power(profiles, along, grid.padded[1 - axis])
+    energy = 2 * waves[:, grid.cycles(1 - axis) <= _LONG].sum(axis=1) - waves[:, 0]
+    level_and_tilt = np.array([np.ones(grid.shape[axis]), across[POSITION]])
+    lobes = _power(level_and_tilt, across, grid.padded[axis])
     rings = np.rint(grid.cycles(axis)).astype(np.intp)
     sums = np.bincount(rings, 2 * energy @ lobes, band.last + 1)[1:]
     return sums[band.rings] / rings_of(grid).counts[band.rings]
 
 
-def _across(grid: Grid, window: Window) -> tuple[np.ndarray, np.ndarray]:
-    side = grid.shape[grid.short_axis]
-    return taper(window, side), np.arange(side) - (side - 1) / 2
+def _windows(grid: Grid, window: Window) -> tuple[np.ndarray, np.ndarray]:
+    """The `axis_window` across a strip, and that along it."""
+    across, along = grid.shape[grid.short_axis], grid.shape[1 - grid.short_axis]
+    return axis_window(window, across), axis_window(window, along)
 
 
-def _power(lines: np.ndarray, weights: np.ndarray, padded: int) -> np.ndarray:
-    return np.abs(scipy.fft.rfft(lines * weights, padded)) ** 2 / (weights * weights).sum()
+def _power(lines: np.ndarray, window: np.ndarray, padded: int) -> np.ndarray:
+    return np.abs(scipy.fft.rfft(lines * window[UNIT_ENERGY], padded)) ** 2

@@ -8,15 +8,17 @@ import math
 import numpy as np
 
 from natscene.core.kernels import bare_kernel
+from natscene.spectral.cache import geometry_cache
 from natscene.spectral.fits import slope_coefficients
 from natscene.spectral.windows import Window, taper
 
-UNIT_ENERGY, _FOR_MEAN, _FOR_SLOPE, _POSITION = range(4)
+UNIT_ENERGY, FOR_MEAN, FOR_SLOPE, POSITION = range(4)
 
 Trend = tuple[float, float, float]
 """What is taken from each pixel besides the plain mean: an offset, and slopes down and across."""
 
 
+@geometry_cache
 def axis_window(window: Window, length: int) -> np.ndarray:
     """The window scaled for each of its uses, and the position from its centre."""
     weights, position = taper(window, length), np.arange(length) - (length - 1) / 2
@@ -35,11 +37,11 @@ def weigh_rows(rows: np.ndarray, top: int, mean: float, wy: np.ndarray, wx: np.n
         level = slope = wx.dtype.type(0)
         for x in range(rows.shape[1]):
             deviation = rows[y, x] - mean
-            level += deviation * wx[_FOR_MEAN, x]
-            slope += deviation * wx[_FOR_SLOPE, x]
-        offset += level * wy[_FOR_MEAN, top + y]
-        down += level * wy[_FOR_SLOPE, top + y]
-        across += slope * wy[_FOR_MEAN, top + y]
+            level += deviation * wx[FOR_MEAN, x]
+            slope += deviation * wx[FOR_SLOPE, x]
+        offset += level * wy[FOR_MEAN, top + y]
+        down += level * wy[FOR_SLOPE, top + y]
+        across += slope * wy[FOR_MEAN, top + y]
     return offset, down, across
 
 
@@ -59,10 +61,10 @@ def window_rows(
     for y in range(len(windowed)):
         width = rows.shape[1] if y < len(rows) else 0
         if width:
-            level = offset + down * wy[_POSITION, top + y]
+            level = offset + down * wy[POSITION, top + y]
             weight = gain * wy[UNIT_ENERGY, top + y]
             for x in range(width):
-                deviation = rows[y, x] - mean - (level + across * wx[_POSITION, x])
+                deviation = rows[y, x] - mean - (level + across * wx[POSITION, x])
                 windowed[y, x] = deviation * wx[UNIT_ENERGY, x] * weight
         for x in range(width, windowed.shape[1]):
             windowed[y, x] = 0.0

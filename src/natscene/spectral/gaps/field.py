@@ -9,7 +9,7 @@ from natscene.core.rows import over_rows
 from natscene.core.summary import for_kernel
 from natscene.image import Image
 from natscene.spectral.gaps.fill import Filler
-from natscene.spectral.grid import SQUARISH, Grid
+from natscene.spectral.grid import Grid
 from natscene.spectral.windows import Window, taper
 
 # Squared differences grow by these factors from 2 to 8 pixels apart when α is about 2.3 and 2.9.
@@ -101,7 +101,7 @@ def filled_field(image: Image, *, periodic: bool = False, plane: Plane | None = 
 
 def _long_waves(image: Image, plane: Plane, periodic: bool) -> np.ndarray | None:
     grid, summary = Grid.of(image.shape, image.spacing, pad=False), image.summary
-    if grid.elongation <= SQUARISH:
+    if not grid.is_strip:
         return None
     from natscene.spectral.gaps.long_waves import excess_long_waves  # scipy.sparse loads slowly.
 
