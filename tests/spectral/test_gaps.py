@@ -110,6 +110,18 @@ def test_a_steep_strip_keeps_its_alpha(shape, alpha, options):
         assert mean_errors([(field, holed(field, kind, 0.2, 10 + seed))], **options).max() < 0.1
 
 
+@pytest.mark.parametrize("kind", ["scattered", "small blobs", "coast"])
+def test_a_long_strip_gets_the_right_numbers_or_none(kind):
+    measured = 0
+    for seed in range(4):
+        field = ns.synth.noise((40, 3000), alpha=4, amplitudes="rayleigh", rng=seed)
+        whole, seen = ns.spectrum(field), ns.spectrum(holed(field, kind, 0.2, seed))
+        assert not abs(seen.alpha - whole.alpha) > 0.1
+        assert not abs(seen.whitened_contrast / whole.whitened_contrast - 1) > 0.1
+        measured += "too_few_pixels" not in seen.flags
+    assert measured >= (4 if kind == "scattered" else 1)
+
+
 def test_a_steep_strip_is_filled_and_restored_with_its_long_waves():
     field = gaussian_field((64, 1024), 5, 0)
     gappy = ns.Image(holed(field))
