@@ -13,7 +13,9 @@ SRGB8 = ref.codes(ref.to_srgb(LIGHT))
 
 
 def film(path, frames, *, codec="libx264", layout="yuv420p", turn=None, **tags):
-    with av.open(path, "w", options={"movflags": "faststart"}) as movie:
+    index_first = {"movflags": "faststart"} if path.suffix in (".mp4", ".mov") else {}
+    with av.open(path, "w", options=index_first) as movie:
+        movie.metadata["title"] = "Forest"
         track = movie.add_stream(codec, rate=25, options={"qp": "0"} if codec == "libx264" else {})
         track.height, track.width, track.pix_fmt = 48, 64, layout
         for name, value in tags.items():
@@ -83,6 +85,14 @@ def test_deep_grey_keeps_its_values(tmp_path):
 
 def test_wide_pixels_show_in_the_spacing(tmp_path):
     assert ns.read(film(tmp_path / "a.mp4", SRGB8[:1], sample_aspect_ratio=2)).spacing == (1, 2)
+
+
+@pytest.mark.parametrize("suffix", ["avi", "mp4"])
+def test_a_title_need_not_be_unicode(tmp_path, saved, suffix):
+    content = film(tmp_path / f"a.{suffix}", SRGB8[:1]).read_bytes()
+    assert b"Forest" in content
+    path = saved(f"b.{suffix}", content.replace(b"Forest", "Forêts".encode("latin-1")))
+    assert ref.error(ns.read(path), ref.GREY) < 0.015
 
 
 def test_a_playlist_is_not_followed(tmp_path, saved, monkeypatch):

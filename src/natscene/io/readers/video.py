@@ -27,18 +27,15 @@ _MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
 
 
 def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
-    with (
-        path.open("rb") as stream,
-        av.open(stream, "r", container_options=_CONTAINERS, metadata_errors="replace") as container,
-    ):
-        track = container.streams.best("video")
+    with path.open("rb") as stream, av.open(stream, "r", container_options=_CONTAINERS) as movie:
+        track = movie.streams.best("video")
         if not isinstance(track, av.VideoStream):
             raise InputError("it has no video track")
         check_size(options.max_pixels, track.height, track.width)
-        if _is_cut(path, container.format.name, track):
+        if _is_cut(path, movie.format.name, track):
             raise InputError("truncated: the video ends before its last frame")
         track.thread_type, track.thread_count = "AUTO", thread_count()
-        decoded = container.decode(track)
+        decoded = movie.decode(track)
         opening = list(islice(decoded, 2))
         if not opening:
             raise InputError("it holds no frame")
