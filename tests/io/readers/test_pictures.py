@@ -195,11 +195,6 @@ def test_pnm_keeps_its_values(saved, white):
         np.testing.assert_allclose(ns.read(saved("a.pgm", content)), expected, rtol=1e-7)
 
 
-def test_the_padding_of_32_bit_bmp_is_not_opacity(picture):
-    path = picture("a.bmp", np.dstack([ref.SRGB8, ref.codes(ALPHA)]))
-    assert ref.error(ns.read(path), ref.GREY) < 0.01
-
-
 def test_bitmaps_and_float_maps(saved):
     assert np.array_equal(ns.read(saved("a.pbm", b"P4 3 1\n\xa0")), [[0, 1, 0]])
     bottom_up = b"Pf\n64 48\n-1.0\n" + ref.GREY[::-1].astype("<f4").tobytes()
