@@ -17,8 +17,7 @@ def film(path, frames, *, codec="libx264", layout="yuv420p", turn=None, **tags):
     with av.open(path, "w", options=index_first) as movie:
         movie.metadata["title"] = "Forest"
         track = movie.add_stream(codec, rate=25, options={"qp": "0"} if codec == "libx264" else {})
-        track.height, track.width, track.pix_fmt = 48, 64, layout
-        for name, value in tags.items():
+        for name, value in {"height": 48, "width": 64, "pix_fmt": layout, **tags}.items():
             setattr(track.codec_context, name, value)
         if turn:
             track.set_display_rotation(turn[0], hflip=turn[1])
@@ -76,11 +75,48 @@ def test_declared_colours_are_followed(
     assert ref.error(ns.read(path, channel="red"), ref.LIGHT[..., 0]) < 3 * tolerance
 
 
-def test_deep_grey_keeps_its_values(tmp_path):
-    stored = ref.codes(GREY, 16)
+@pytest.mark.parametrize("layout", ["yuv420p10le", "yuv422p10le", "yuv420p12le"])
+def test_deep_video_with_subsampled_colour(tmp_path, layout):
+    frame = ref.luma_chroma_frame(ref.to_srgb(ref.LIGHT), "yuv444p10le", matrix=6, is_full=False)
+    path = film(tmp_path / "a.mkv", [frame], codec="ffv1", layout=layout)
+    assert ref.error(ns.read(path), ref.GREY) < 0.01
+
+
+@pytest.mark.parametrize("codec", ["libvpx", "libvpx-vp9"])
+def test_webm_keeps_its_opacity_and_its_encoding(tmp_path, codec):
+    opacity = np.ones((48, 64))
+    opacity[:16] = 0
+    frame = av.VideoFrame.from_ndarray(ref.codes(np.dstack([ref.LIGHT, opacity])), "rgba")
+    tags = {
+        "bit_rate": 10**8,
+        "qmin": 0,
+        "qmax": 0,
+        "color_trc": 8,
+        "options": {"auto-alt-ref": "0"},
+    }
+    path = film(tmp_path / "a.webm", [frame], codec=codec, layout="yuva420p", **tags)
+    assert ref.error(ns.read(path), np.where(opacity, ref.GREY, np.nan)) < 0.02
+
+
+def test_a_margin_on_the_left_is_cropped(tmp_path):
+    margins = {"qp": "0", "x264-params": "crop-rect=6,4,0,0"}
+    path = film(tmp_path / "a.mp4", SRGB8[:1], options=margins)
+    assert ref.error(ns.read(path), ref.GREY[4:, 6:]) < 0.015
+
+
+@pytest.mark.parametrize("bits", [14, 16])
+def test_deep_grey_keeps_its_values(tmp_path, bits):
+    stored = ref.codes(GREY, bits)
     assert np.array_equal(
-        frames(film(tmp_path / "a.mkv", stored, codec="ffv1", layout="gray16le")), stored
+        frames(film(tmp_path / "a.mkv", stored, codec="ffv1", layout=f"gray{bits}le")), stored
     )
+
+
+def test_deep_rgb_keeps_its_values(tmp_path):
+    stored = ref.codes(ref.LIGHT, 10)
+    frame = av.VideoFrame.from_ndarray(stored, "gbrp10le")
+    path = film(tmp_path / "a.mkv", [frame], codec="ffv1", layout="gbrp10le")
+    assert ref.error(ns.read(path), stored @ ref.WEIGHTS) < 1e-7
 
 
 def test_wide_pixels_show_in_the_spacing(tmp_path):

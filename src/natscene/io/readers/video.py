@@ -1,14 +1,17 @@
 """Video, through FFmpeg."""
 
+import re
 import struct
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
+from typing import cast
 
 import av
 import numpy as np
+from av.codec.context import Flags
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 
 from natscene.core.errors import InputError
@@ -24,6 +27,8 @@ from natscene.io.readers import Frame, picture_raster, with_declared_encoding
 _CONTAINERS = {"format_whitelist": "mov,matroska,avi,mpeg,mpegts", "protocol_whitelist": "none"}
 _CAREFUL = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 _MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
+_WITH_OPACITY = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
+"""FFmpeg's own decoders pass over WebM's opacity."""
 
 
 def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
@@ -31,17 +36,28 @@ def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
         track = movie.streams.best("video")
         if not isinstance(track, av.VideoStream):
             raise InputError("it has no video track")
-        check_size(options.max_pixels, track.height, track.width)
+        check_size(options.max_pixels, track.codec_context.height, track.codec_context.width)
         if _is_cut(path, movie.format.name, track):
             raise InputError("truncated: the video ends before its last frame")
-        track.thread_type, track.thread_count = "AUTO", thread_count()
-        decoded = movie.decode(track)
+        decoder = _decoder(track)
+        decoded = chain.from_iterable(map(decoder.decode, movie.demux(track)))
         opening = list(islice(decoded, 2))
         if not opening:
             raise InputError("it holds no frame")
         load = partial(_raster, VideoReformatter(), float(track.sample_aspect_ratio or 1), options)
         for number, frame in enumerate(chain(opening, decoded)):
             yield number if len(opening) > 1 else None, partial(load, frame)
+
+
+def _decoder(track: av.VideoStream) -> av.VideoCodecContext:
+    decoder = track.codec_context
+    if track.metadata.get("alpha_mode") == "1" and decoder.name in _WITH_OPACITY:
+        decoder = cast(av.VideoCodecContext, av.Codec(_WITH_OPACITY[decoder.name]).create())
+        for tag in ("color_primaries", "color_trc", "color_range", "colorspace"):
+            setattr(decoder, tag, getattr(track.codec_context, tag))
+    decoder.thread_type, decoder.thread_count = "AUTO", thread_count()
+    decoder.flags |= Flags.unaligned  # Else a margin to be cropped from the left is kept.
+    return decoder
 
 
 def _is_cut(path: Path, container: str, track: av.VideoStream) -> bool:
@@ -82,10 +98,10 @@ def _raster(
 
 
 def _layout(frame: av.VideoFrame) -> tuple[str, int]:
-    """The pixel format to convert to, and its full scale. Grey keeps its values."""
+    """The pixel format to convert to, and its full scale. Grey and planar RGB keep their values."""
     stored = frame.format
     bits = max(component.bits for component in stored.components)
-    if stored.name in ("gray", "gray10le", "gray12le", "gray16le"):
+    if re.fullmatch(r"gray|(gray|gbra?p)\d+le", stored.name):
         return stored.name, 2**bits - 1
     has_alpha = any(component.is_alpha for component in stored.components)
     if bits <= 8:
@@ -93,7 +109,8 @@ def _layout(frame: av.VideoFrame) -> tuple[str, int]:
     # FFmpeg widens luma by shifting it, so white falls short of 65535.
     shifted = bits if frame.color_range == ColorRange.JPEG else 8
     white = 65535 if stored.is_rgb else 2**16 - 2 ** (16 - shifted)
-    return "rgba64le" if has_alpha else "rgb48le", white
+    # Planar, because FFmpeg garbles 4:2:0 on its way to packed 16-bit colour.
+    return "gbrap16le" if has_alpha else "gbrp16le", white
 
 
 def _orientation(frame: av.VideoFrame) -> int:
