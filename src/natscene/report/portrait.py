@@ -1,13 +1,12 @@
 """One image on one figure: the picture and its edges, its spectrum, and its multiscaling."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from natscene.core.plotting import literal
+from natscene.core.plotting import literal, show_plane
 from natscene.image import Image
 from natscene.multiscale.estimate import multiscaling
 from natscene.multiscale.singular import singularities
@@ -15,7 +14,6 @@ from natscene.report.drawing import encode, styled_figure
 from natscene.spectral.estimate import spectrum
 from natscene.study.thumbnails import display_greys
 
-_LONGEST_SHOWN = 1024
 _MISSING_COLOUR = "#f3dfb0"
 
 
@@ -50,11 +48,10 @@ def portrait(
 
 def plot_picture(image: Image, ax: Axes) -> Axes:
     """The image in the greys of its thumbnail, and a colour where it is missing."""
-    height, width = image.shape
-    step = math.ceil(max(height, width) / _LONGEST_SHOWN)
-    pixels = image.pixels[::step, ::step]
-    greys = np.ma.masked_where(np.isnan(pixels), display_greys(pixels, image))
-    extent, aspect = (-0.5, width - 0.5, height - 0.5, -0.5), image.spacing[0] / image.spacing[1]
-    ax.imshow(greys, "gray", vmin=0, vmax=255, extent=extent, aspect=aspect)
-    ax.set(xlabel="x (pixels)", ylabel="y (pixels)", facecolor=_MISSING_COLOUR)
+
+    def greys(pixels: np.ndarray) -> np.ndarray:
+        return np.ma.masked_where(np.isnan(pixels), display_greys(pixels, image))
+
+    show_plane(ax, image.pixels, image.spacing, greys, cmap="gray", vmin=0, vmax=255)
+    ax.set(facecolor=_MISSING_COLOUR)
     return ax

@@ -5,16 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from natscene.core.plotting import COLOURS, add_colour_bar, axes_or_new
+from natscene.core.plotting import COLOURS, add_colour_bar, axes_or_new, show_plane
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.image import AxesImage
 
     from natscene.multiscale.singular.estimate import Singularities
     from natscene.multiscale.singular.spectrum import SingularitySpectrum
 
-_LONGEST_SHOWN = 2048
 _NO_EXPONENT = "#b4b4b4"
 
 
@@ -23,7 +21,7 @@ def plot_map(result: "Singularities", spacing: tuple[float, float], ax: "Axes | 
 
     ax = axes_or_new(ax)
     colours = colormaps["RdBu"].with_extremes(bad=_NO_EXPONENT)
-    picture = _show(ax, result.h, spacing, cmap=colours, vmin=-1, vmax=1)
+    picture = show_plane(ax, result.h, spacing, cmap=colours, vmin=-1, vmax=1)
     add_colour_bar(ax, picture, "h", extend="both", ticks=[-1, -0.5, 0, 0.5, 1])
     ax.set_title("Singularity exponents")
     return ax
@@ -31,25 +29,10 @@ def plot_map(result: "Singularities", spacing: tuple[float, float], ax: "Axes | 
 
 def plot_edges(result: "Singularities", spacing: tuple[float, float], ax: "Axes | None") -> "Axes":
     ax = axes_or_new(ax)
-    _show(ax, result.most_singular(), spacing, cmap="gray_r", vmin=0, vmax=1)
+    show_plane(ax, result.most_singular(), spacing, cmap="gray_r", vmin=0, vmax=1)
     dimension = result.most_singular_dimension
     ax.set_title("Most singular set" + ("" if math.isnan(dimension) else f", D = {dimension:.2f}"))
     return ax
-
-
-def _show(
-    ax: "Axes", values: np.ndarray, spacing: tuple[float, float], **style: Any
-) -> "AxesImage":
-    height, width = values.shape
-    step = math.ceil(max(height, width) / _LONGEST_SHOWN)
-    ax.set(xlabel="x (pixels)", ylabel="y (pixels)")
-    ax.grid(False)
-    return ax.imshow(
-        values[::step, ::step].astype(np.float32),
-        extent=(-0.5, width - 0.5, height - 0.5, -0.5),
-        aspect=spacing[0] / spacing[1],
-        **style,
-    )
 
 
 def plot_spectrum(result: "SingularitySpectrum", ax: "Axes | None") -> "Axes":
