@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 import natscene as ns
+from natscene.report.rows import table_data
 from natscene.report.thumbnails import sheets
 from natscene.study.outputs import write_file
 from tests.reference.fields import gaussian_field
@@ -20,6 +21,13 @@ def test_groups_are_compared_unasked_and_failures_listed(page):
     assert "1,999 permutations" in text
     assert "<img src=x" not in text
     assert str(page[0].parent) not in text
+
+
+def test_an_unread_file_gets_no_verdict(page):
+    columns = table_data(page[1])["columns"]
+    verdicts = dict(zip(columns["path"], columns["log_poisson"], strict=True))
+    assert verdicts.pop("leaves/broken.npy") is None
+    assert {type(verdict) for verdict in verdicts.values()} == {bool}
 
 
 def test_figures_are_saved_as_valid_svg(page):

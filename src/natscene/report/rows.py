@@ -28,6 +28,8 @@ def table_data(study: Study) -> dict[str, Any]:
     own = [name for name in COLUMNS if name not in _DERIVED]
     extra = [name for name in table.columns if name not in COLUMNS]
     filled = [name for name in own + extra if (table[name].notna() & table[name].ne("")).any()]
+    is_tested = table["error"].eq("") | table["beta"].notna()
+    table = table.assign(log_poisson=table["log_poisson"].where(is_tested))
     if table["group"].nunique() == 1 and "group" in filled:
         filled.remove("group")
     return {
