@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,17 @@ def test_a_process_ends_with_its_code_its_whole_output_and_no_leftovers(tmp_path
     done = run("analyze", images, "-o", tmp_path / "out", "--no-report")
     assert (done.returncode, b"table.csv" in done.stdout) == (1, True)
     assert not list(scratch.iterdir())
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+def test_a_terminated_command_removes_its_drafts(tmp_path):
+    endless = "synth", "noise", "--shape", "256", "--count", "100000", "-o", tmp_path
+    with subprocess.Popen([*COMMAND, *endless], stderr=subprocess.PIPE) as process:
+        while process.poll() is None and not any(tmp_path.glob(".natscene-*/*.png")):
+            time.sleep(0.02)
+        process.terminate()
+        assert b"Traceback" not in process.stderr.read()
+    assert (process.returncode, list(tmp_path.iterdir())) == (143, [])
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import signal
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -64,6 +65,8 @@ def main() -> None:
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # The caller closed it, as with 2>&-.
             setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
+    # Schedulers and `timeout` stop a job so. Unwinding removes its drafts and saves its rows.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     code = None
     atexit.register(lambda: _leave(code))  # The first to be registered is the last to run.
     try:
