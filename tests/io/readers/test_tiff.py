@@ -1,5 +1,6 @@
 import logging
 
+import imagecodecs
 import numpy as np
 import pytest
 import tifffile
@@ -131,6 +132,7 @@ def test_bands_that_are_not_colours_need_a_channel(tiff):
         (PLANE, {"photometric": "cfa"}, "CFA"),
         (ref.GREY, {"photometric": "miniswhite"}, "min-is-white"),
         (ref.GREY * 1j, {}, "complex"),
+        (ref.SRGB8, {"compression": 33004}, "JPEG 2000"),
         (PLANE, {"extratags": [(50706, "B", 4, (1, 4, 0, 0))]}, "raw file"),
     ],
 )
@@ -171,3 +173,96 @@ def test_an_image_of_many_strips_is_turned_whole(tiff, orientation, dtype):
     tags = [(274, "H", 1, orientation)]
     path = tiff(ref.STORED_AS[orientation](shown), photometric="rgb", extratags=tags)
     assert ref.error(ns.read(path), shown @ ref.WEIGHTS) < 1e-7
+
+
+def gdal_tags(nodata, *lines):
+    items = [
+        f'<Item name="{role.upper()}" sample="{band}" role="{role}">{value}</Item>'
+        for band, line in enumerate(lines)
+        for role, value in zip(("scale", "offset"), line, strict=True)
+    ]
+    return [
+        (42112, "s", 0, f"<GDALMetadata>{''.join(items)}</GDALMetadata>"),
+        (42113, "s", 0, nodata),
+    ]
+
+
+def test_geotiff_scales_and_offsets_are_applied(tiff):
+    stored = np.uint8([[0, 1, 2], [3, 4, 255]])
+    south_up = geo_tags(UTM, numbers=(10, -30, 0))
+    path = tiff(stored[::-1], extratags=[*south_up, *gdal_tags("255", (0.5, -1))])
+    image = ns.read(path, nodata=0)
+    assert ref.error(image, np.array([[np.nan, -0.5, 0], [0.5, 1, np.nan]])) == 0
+    assert (image.encoding, image.flags, image.spacing) == ("linear", {"gaps"}, (30, 10))
+    assert np.array_equal(np.asarray(ns.read(path, encoding="linear"))[0], stored[0])
+
+
+def test_each_band_has_its_own_scale(tiff):
+    tags = gdal_tags("0", (1, 0), (2, 5), (3, 7))
+    path = tiff(DEEP, photometric="minisblack", planarconfig="contig", extratags=tags)
+    assert np.array_equal(ns.read(path, channel=2), 3.0 * DEEP[..., 2] + 7)
+    expected = (DEEP * [1.0, 2, 3] + [0, 5, 7]) @ ref.WEIGHTS
+    assert ref.error(ns.read(tiff(DEEP, extratags=tags)), expected) < 1e-12
+    assert ns.read(tiff(ref.SRGB8, extratags=gdal_tags("0", (1, 0)))).encoding == "srgb"
+
+
+def test_imagej_s_signed_values_lose_their_offset(tiff):
+    path = tiff(np.array([PLANE] * 2), imagej=True, metadata={"cf": 0, "c0": -32768.0, "c1": 1.0})
+    assert np.array_equal(ns.read(path, frame=1), PLANE - 32768.0)
+
+
+def test_a_palette_s_no_data_value_is_an_index(tiff):
+    table = np.zeros((3, 256), "u2")
+    table[:, [0, 2]] = 65535
+    path = tiff(np.uint8([[0, 1, 2]] * 2), colormap=table, extratags=gdal_tags("0"))
+    assert ref.error(ns.read(path), np.array([[np.nan, 0, 1]] * 2)) < 1e-7
+
+
+def test_opacity_after_several_bands_marks_gaps(tiff):
+    stored = np.dstack([DEEP, ref.codes(ALPHA, 16)])
+    path = tiff(stored, photometric="minisblack", extrasamples=[0, 0, 2])
+    assert ref.error(ns.read(path, channel=1), np.where(ALPHA, DEEP[..., 1], np.nan)) == 0
+
+
+def test_lerc_is_refused_where_its_gaps_would_be_zeros(tiff):
+    stored = ref.GREY.astype("f4")
+    assert np.array_equal(ns.read(tiff(stored, compression="lerc")), stored)
+    holed = imagecodecs.lerc_encode(stored, masks=ALPHA > 0)
+    path = tiff(iter([holed]), shape=stored.shape, dtype="f4", compression="lerc")
+    with pytest.raises(ns.InputError, match="LERC"):
+        ns.read(path)
+
+
+def test_jpeg_of_three_bands_that_are_not_colours_is_refused(tiff):
+    with tifffile.TiffFile(path := tiff(ref.SRGB8, compression="jpeg"), mode="r+") as file:
+        file.pages[0].tags["PhotometricInterpretation"].overwrite(1)
+    with pytest.raises(ns.InputError, match="not colours"):
+        ns.read(path, channel=0)
+
+
+@pytest.mark.parametrize("shape", [[96, 128], [5, 96, 128], [48, 64, 3]])
+def test_a_note_of_the_shape_may_outlive_a_resizing(tiff, shape):
+    path = tiff(PLANE, description=f'{{"shape": {shape}}}', metadata=None)
+    assert np.array_equal(ns.read(path), PLANE)
+
+
+def test_an_unknown_unit_is_not_renamed(tiff):
+    path = tiff(PLANE, extratags=geo_tags((*UTM[:-1], 2193)))
+    assert ns.read(path).unit == "map unit"
+    with pytest.raises(ns.InputError, match="pass spacing="):
+        ns.read(path, unit="km")
+
+
+@pytest.mark.parametrize(
+    ("dtype", "nodata"), [("i2", "-9999"), ("i2", "32767"), ("f4", "-3.4028234663852886e+38")]
+)
+def test_tiles_left_out_are_gaps(tiff, dtype, nodata):
+    tiles = iter([np.ones((16, 16), dtype), None])
+    path = tiff(tiles, shape=(16, 32), dtype=dtype, tile=(16, 16), extratags=gdal_tags(nodata))
+    assert ref.error(ns.read(path), np.kron([[1, np.nan]], np.ones((16, 16)))) == 0
+
+
+def test_a_palette_of_16_bit_indices_is_decoded(tiff):
+    table = np.tile(np.arange(65536, dtype="u2"), (3, 1))
+    path = tiff(ref.codes(ref.to_srgb(ref.GREY), 16), colormap=table)
+    assert ref.error(ns.read(path), ref.GREY) < 0.01

@@ -5,10 +5,11 @@ GeoTIFF. It also paints ImageJ's measured values with their lookup table.
 """
 
 import math
+import re
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
 import tifffile
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage
@@ -26,6 +27,7 @@ from natscene.io.readers import (
     valid_orientation,
     with_declared_encoding,
 )
+from natscene.io.readers.pictures.calibration import calibrated
 from natscene.io.readers.pictures.geotiff import on_map
 
 _GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
@@ -49,8 +51,8 @@ def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
             )
             check_size(options.max_pixels, page.tilelength or 1, page.tilewidth or 1)
             with Intercepted(tifffile.logger()):
-                raster = _with_gaps(_raster(page, options), page, masks[index : index + 1])
-                return on_map(raster, pages[0])
+                raster = _masked(_raster(page, options), masks[index : index + 1])
+                return calibrated(on_map(raster, pages[0]), pages[0], options)
 
         yield from numbered(len(pages), load)
 
@@ -68,9 +70,8 @@ def _pages(file: TiffFile) -> tuple[list[TiffPage], list[TiffPage]]:
         raise InputError("it holds only a thumbnail; if it is a raw file, give it its own suffix")
     imagej = file.imagej_metadata if file.pages.first.is_imagej else None
     count = int((imagej or {}).get("images", 1))
-    said = pages[0].shaped_description
-    if len(pages) == 1 and said and f'"shape": {list(pages[0].shape)}' not in said:  # Slow to ask.
-        count = file.series[0].size // max(pages[0].size, 1)
+    if len(pages) == 1 and pages[0].shaped_description:
+        count = _described_frames(pages[0])
     if count > len(pages):
         raise InputError(
             f"its stack of {count} frames is truncated, or kept in one directory, which is not "
@@ -79,12 +80,45 @@ def _pages(file: TiffFile) -> tuple[list[TiffPage], list[TiffPage]]:
     return pages, [page for page in full if page.is_mask]
 
 
+def _described_frames(page: TiffPage) -> int:
+    """By tifffile's note of the shape, which other programs copy even as they resize the image."""
+    said = re.search(r"shape\W+([\d, ]*)", page.shaped_description or "")
+    shape = [int(n) for n in re.findall(r"\d+", said[1] if said else "") if n != "1"]
+    own = [n for n in page.shape if n != 1]
+    return math.prod(shape[: -len(own)]) if shape[-len(own) :] == own else 1
+
+
+def _check_compression(page: TiffPage) -> None:
+    """Refuse what tifffile would misread."""
+    bands = page.shaped[-1]
+    if bands >= 3 and page.compression == COMPRESSION.JPEG_2000_LOSSY:  # It may hide YCbCr.
+        raise InputError("colour TIFF with lossy JPEG 2000 compression is not supported")
+    if bands == 3 and page.compression in _JPEG and page.photometric in _GREY:
+        raise InputError("JPEG compression of three bands that are not colours is not supported")
+    if page.compression == COMPRESSION.LERC:
+        file = page.parent.filehandle
+        for offset, size in zip(page.dataoffsets, page.databytecounts, strict=True):
+            file.seek(offset)
+            if size and imagecodecs.lerc_decode(file.read(size), masks=True)[1] is not None:
+                raise InputError(
+                    "LERC compression with missing pixels is not supported; "
+                    "save it with another, such as Deflate"
+                )
+
+
 def _values(page: TiffPage) -> np.ndarray:
     ends = map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))
     if max(ends) > page.parent.filehandle.size:
         raise InputError("truncated: the TIFF file ends before its pixels do")
     if len(page.dataoffsets) < math.prod(page.chunked):
         raise InputError("damaged: the TIFF file lists too few strips or tiles")
+    _check_compression(page)
+    if (nodata := _nodata(page)) is not None and page.dtype is not None:
+        # It fills tiles that were left out. tifffile puts 0 for some, such as int16's 32767.
+        if page.dtype.kind == "f":
+            page.nodata = math.nan
+        elif page.dtype.kind == "i" and 0 < nodata <= np.iinfo(page.dtype).max:
+            page.nodata = int(nodata)
     is_threaded = len(page.dataoffsets) > 1 and page.maxworkers > 1
     values = page.asarray(maxworkers=min(thread_count(), page.maxworkers) if is_threaded else 1)
     if values.dtype.kind not in "buif":
@@ -101,6 +135,7 @@ def _raster(page: TiffPage, options: ReadOptions) -> Raster:
         raster = _from_palette(page, values)
     else:
         raster = _from_samples(page, values, white)
+        raster.nodata = _nodata(page)
     raster.orientation = valid_orientation(page.tags.valueof(_ORIENTATION))
     raster.flags = frozenset({"jpeg"} if page.compression in _JPEG else ())
     return with_declared_encoding(raster, options, profile=page.iccprofile)
@@ -108,11 +143,13 @@ def _raster(page: TiffPage, options: ReadOptions) -> Raster:
 
 def _from_palette(page: TiffPage, indices: np.ndarray) -> Raster:
     if page.parent.is_imagej:  # There the map is only a way to display measured values.
-        return Raster(indices[..., :1])
+        return Raster(indices[..., :1], nodata=_nodata(page))
     entries = np.asarray(page.colormap)
     colours = (entries >> 8 if entries.max() > 255 else entries).T.astype(np.uint8)
-    values = np.dstack([colours.take(indices[..., 0], axis=0), indices[..., 1:2]])
-    return Raster(values, 3, values.shape[2] == 4 and _is_alpha(page.extrasamples))
+    extra = (indices[..., 1:2] >> 8 * (indices.itemsize - 1)).astype(np.uint8)
+    values = np.dstack([colours.take(indices[..., 0], axis=0), extra])
+    missing = None if (nodata := _nodata(page)) is None else indices[..., 0] == nodata
+    return Raster(values, 3, values.shape[2] == 4 and _is_alpha(page.extrasamples), missing=missing)
 
 
 def _from_samples(page: TiffPage, values: np.ndarray, white: int | None) -> Raster:
@@ -136,7 +173,9 @@ def _from_samples(page: TiffPage, values: np.ndarray, white: int | None) -> Rast
         values[..., 0] = white - values[..., 0]
     has_alpha = values.shape[2] == colours + 1 and _is_alpha(page.extrasamples)
     if values.shape[2] > colours + has_alpha:
-        return Raster(values, 0, white=white)
+        *others, last = page.extrasamples or (EXTRASAMPLE.UNSPECIFIED,)
+        is_masked = others and not any(others) and last != EXTRASAMPLE.UNSPECIFIED
+        return Raster(values, 0, white=white, missing=values[..., -1] == 0 if is_masked else None)
     raster = Raster(values, colours, has_alpha, white=white)
     return unpremultiplied(raster) if EXTRASAMPLE.ASSOCALPHA in page.extrasamples else raster
 
@@ -145,10 +184,14 @@ def _is_alpha(extra_samples: tuple[int, ...]) -> bool:
     return EXTRASAMPLE.UNSPECIFIED not in extra_samples
 
 
-def _with_gaps(raster: Raster, page: TiffPage, masks: list[TiffPage]) -> Raster:
-    if (declared := page.tags.valueof(_GDAL_NODATA)) is not None:
-        raster = replace(raster, nodata=float(declared.replace(",", ".")))
+def _nodata(page: TiffPage) -> float | None:
+    declared = page.tags.valueof(_GDAL_NODATA)
+    return None if declared is None else float(declared.replace(",", "."))
+
+
+def _masked(raster: Raster, masks: list[TiffPage]) -> Raster:
     for mask in masks:
         if (mask.imagelength, mask.imagewidth) == raster.values.shape[:2]:
-            raster = replace(raster, missing=_values(mask)[..., 0] == 0)
+            hidden = _values(mask)[..., 0] == 0
+            raster.missing = hidden if raster.missing is None else hidden | raster.missing
     return raster
