@@ -172,6 +172,19 @@ def test_exif_kept_as_text_turns_the_picture(saved):
     assert ref.error(ns.read(path), ref.GREY) < 0.01
 
 
+@pytest.mark.parametrize("kind", [b"eXIf", b"zTXt"])
+def test_exif_may_follow_the_pixels(saved, kind):
+    body = b"MM\0*" + struct.pack(">IHHHIH6x", 8, 1, 274, 3, 1, 6)
+    if kind == b"zTXt":
+        body = b"Raw profile type exif\0\0" + zlib.compress(f"\nexif\n 26\n{body.hex()}".encode())
+    whole = ref.png(ref.STORED_AS[6](ref.SRGB8))
+    path = saved("a.png", whole[:-12] + ref.png_chunk(kind, body) + whole[-12:])
+    assert ref.error(ns.read(path), ref.GREY) < 0.01
+    for length in range(len(body) - 12):
+        path = saved("a.png", whole[:-12] + ref.png_chunk(kind, body[:length]) + whole[-12:])
+        assert ns.read(path).shape == (64, 48)
+
+
 def test_pngsuite_agrees_with_openimageio(data):
     import OpenImageIO
 

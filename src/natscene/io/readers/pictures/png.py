@@ -5,6 +5,7 @@ It is given one chunk at a time: asked for the whole header, it refuses a file f
 
 import io
 import logging
+import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -13,6 +14,8 @@ from typing import IO
 
 import numpy as np
 from imagecodecs import png_decode
+from PIL.ExifTags import Base
+from PIL.Image import Exif
 from PIL.PngImagePlugin import ChunkStream, PngStream
 
 from natscene.colour import REC709, SRGB, Encoding, Primaries, from_cicp, power_law
@@ -28,11 +31,12 @@ from natscene.io.readers import (
     picture_raster,
     quietly,
     unstretched,
+    valid_orientation,
     with_usual_encoding,
 )
 
 Declared = dict[bytes, bytes]
-"""The bodies of the chunks before the pixels, by kind."""
+"""The bodies of the chunks before the pixels, and of Exif wherever it is, by kind."""
 
 _SHALLOW_GREYS = {"1": 1, "L;2": 2, "L;4": 4}
 """Bits, by Pillow's name for the layout."""
@@ -58,7 +62,7 @@ def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
         if bits := _SHALLOW_GREYS.get(header.im_rawmode):
             raster = unstretched(raster, bits)
         if b"eXIf" in declared:
-            raster.orientation = _orientation(path)
+            raster.orientation = _orientation(declared[b"eXIf"])
         return raster if options.encoding is not None else _with_encoding(raster, declared)
 
     yield None, load
@@ -83,14 +87,25 @@ def _parsed(declared: Declared, kind: bytes) -> PngStream:
 def _declared(file: IO[bytes]) -> Declared:
     """Every checksum is checked here, because imagecodecs leaks the pixels of a bad file."""
     file.seek(_SIGNATURE)
-    declared, stream = {}, ChunkStream(file)
-    while (chunk := stream.read())[0] != b"IDAT":
+    declared: Declared = {}
+    stream, is_header = ChunkStream(file), True
+    while (chunk := stream.read())[0] != b"IEND":
         kind, body = chunk[0], file.read(chunk[2])
         stream.crc(kind, body)
-        declared[b"eXIf" if body.startswith(_EXIF_AS_TEXT) else kind] = body
-    stream.push(*chunk)
-    stream.verify()
+        is_header &= kind != b"IDAT"
+        if body.startswith(_EXIF_AS_TEXT):
+            declared.setdefault(b"eXIf", _exif_from_text(kind, body))
+        elif is_header or kind == b"eXIf":  # ImageMagick puts it after the pixels.
+            declared[kind] = body
     return declared
+
+
+def _exif_from_text(kind: bytes, body: bytes) -> bytes:
+    """Its name and length come before the hexadecimal. Empty if it is damaged."""
+    with suppress(AttributeError, IndexError, ValueError):
+        (text,) = _parsed({kind: body}, kind).im_text.values()
+        return bytes.fromhex("".join(text.split()[2:]))
+    return b""
 
 
 def _pixels(content: bytes) -> np.ndarray:
@@ -101,11 +116,12 @@ def _pixels(content: bytes) -> np.ndarray:
         raise ValueError("a chunk is invalid, missing or out of place") from None
 
 
-def _orientation(path: Path) -> int:
-    from natscene.io.readers.pictures.openimageio import opened, orientation_in  # Seldom needed.
-
-    with opened(path) as file:
-        return orientation_in(file.spec())
+def _orientation(body: bytes) -> int:
+    """Upright if the Exif is damaged, as viewers show it."""
+    with quietly(), suppress(SyntaxError, ValueError, struct.error):
+        (exif := Exif()).load(body)
+        return valid_orientation(exif.get(Base.Orientation))
+    return 1
 
 
 def _with_encoding(raster: Raster, declared: Declared) -> Raster:
