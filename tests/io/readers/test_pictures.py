@@ -154,6 +154,13 @@ def heif(brand, codec, payload, *properties):
     return box(b"ftyp", brand, bytes(4), b"mif1", brand) + box(b"mdat", payload) + meta
 
 
+def test_several_pictures_in_one_avif_file_are_refused(saved):
+    whole = imagecodecs.avif_encode(np.dstack([ref.SRGB8, ref.codes(ALPHA)]), speed=10)
+    # Its opacity, once nothing refers to it as such, is a second picture.
+    with pytest.raises(ns.InputError, match="several pictures"):
+        ns.read(saved("a.avif", whole.replace(b"iref", b"free", 1)))
+
+
 def test_avif_with_a_clean_aperture_is_refused(saved):
     whole = imagecodecs.avif_encode(ref.SRGB8, speed=10)
     kept = [
@@ -195,6 +202,12 @@ def test_pnm_keeps_its_values(saved, white):
         np.testing.assert_allclose(ns.read(saved("a.pgm", content)), expected, rtol=1e-7)
 
 
+@pytest.mark.parametrize("stored", [ref.SRGB8, ref.codes(ref.GREY, 16)])
+def test_several_pictures_in_one_pnm_file_are_refused(picture, saved, stored):
+    with pytest.raises(ns.InputError, match="several pictures"):
+        ns.read(saved("b.pnm", 2 * picture("a.pnm", stored).read_bytes()))
+
+
 def test_bitmaps_and_float_maps(saved):
     assert np.array_equal(ns.read(saved("a.pbm", b"P4 3 1\n\xa0")), [[0, 1, 0]])
     bottom_up = b"Pf\n64 48\n-1.0\n" + ref.GREY[::-1].astype("<f4").tobytes()
@@ -215,16 +228,18 @@ def test_jpeg_2000_keeps_its_values(saved, container, bits):
     stored = ref.codes(ref.LIGHT, bits)
     assert ref.error(ns.read(encoded(stored)), stored @ ref.WEIGHTS) < 1e-7
     with pytest.raises(ns.InputError, match="unsigned"):
-        ns.read(encoded(stored[..., 0].astype("i2")))
+        ns.read(encoded((stored[..., 0] // 2).astype("i2")))
     with pytest.raises(ns.InputError, match="truncated"):
         ns.read(saved(f"cut.{container}", encoded(stored).read_bytes()[:-300]))
 
 
-def write_exr(path, parts, names, corners=None):
+def write_exr(path, parts, names, corners=None, space=None):
     spec = oiio.ImageSpec(64, 48, len(names), "float")
     spec.channelnames = tuple(names)
     if corners:
         spec.attribute("chromaticities", "float[8]", corners)
+    if space:
+        spec.attribute("colorInteropID", space)
     file = oiio.ImageOutput.create(str(path))
     file.open(str(path), (spec,) * len(parts))
     for index, part in enumerate(parts):
@@ -245,6 +260,29 @@ def test_openexr_channels_primaries_and_parts(tmp_path):
     )
     with pytest.raises(ns.InputError, match="channel="):
         ns.read(write_exr(path, [ref.LIGHT], "UVW"))
+
+
+# From linear Rec. 709 to the two sets of ACES primaries.
+TO_AP0 = [[0.43963, 0.38299, 0.17738], [0.08978, 0.81344, 0.09678], [0.01754, 0.11155, 0.87091]]
+TO_AP1 = [[0.61310, 0.33952, 0.04738], [0.07019, 0.91635, 0.01345], [0.02062, 0.10957, 0.86981]]
+
+
+@pytest.mark.parametrize(
+    ("space", "matrix"),
+    [("ap0", TO_AP0), ("ap1", TO_AP1), ("rec2020", ref.TO_2020), ("p3d65", ref.TO_P3)],
+)
+def test_openexr_may_name_its_colour_space(tmp_path, space, matrix):
+    stored = ref.LIGHT @ np.transpose(matrix)
+    path = write_exr(tmp_path / "a.exr", [stored], "RGB", space=f"lin_{space}_scene")
+    assert ref.error(ns.read(path, channel="red"), ref.LIGHT[..., 0]) < 1e-4
+
+
+def test_no_layer_of_openexr_is_taken_for_the_picture(tmp_path):
+    path, layers = tmp_path / "a.exr", np.dstack([ref.LIGHT / 9, ref.LIGHT])
+    shadows = ["AO.R", "AO.G", "AO.B"]
+    assert ref.error(ns.read(write_exr(path, [layers], [*shadows, *"RGB"])), ref.GREY) < 1e-6
+    with pytest.raises(ns.InputError, match=r"6 bands.*channel="):
+        ns.read(write_exr(path, [layers], [*shadows, "Sum.R", "Sum.G", "Sum.B"]))
 
 
 def test_radiance(saved):

@@ -27,6 +27,8 @@ def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
     check_size(options.max_pixels, header.height, header.width)
     check_still(header.is_animated)
     shown = pi_heif.open_heif(content, convert_hdr_to_8bit=False)
+    if len(shown) > 1:
+        raise InputError("several pictures in one AVIF file are not supported")
     if sorted(shown.size) != sorted(header.size):
         raise InputError("AVIF that is cropped by a clean aperture is not supported")
 

@@ -62,21 +62,19 @@ def read_raster(file: oiio.ImageInput, part: int, options: ReadOptions) -> Raste
         raise InputError("deep and volume images are not supported")
     names = [name.rpartition(".")[2] for name in spec.channelnames]
     colours = 3 if names[:3] == ["R", "G", "B"] else int(names[1:] in ([], ["A"]))
+    if "." in spec.channelnames[0] and names.count("R") > 1:  # Layers, none of them the main one.
+        colours = 0
     return Raster(
         _pixels(file, part, spec),
         colours,
         has_alpha=colours > 0 and names[colours : colours + 1] == ["A"],
-        orientation=orientation_in(spec),
+        orientation=valid_orientation(spec.getattribute("Orientation")),
     )
 
 
 def profile_of(spec: oiio.ImageSpec) -> bytes | None:
     profile = spec.getattribute("ICCProfile")
     return None if profile is None else bytes(profile)
-
-
-def orientation_in(spec: oiio.ImageSpec) -> int:
-    return valid_orientation(spec.getattribute("Orientation"))
 
 
 def _pixels(file: oiio.ImageInput, part: int, spec: oiio.ImageSpec) -> np.ndarray:
