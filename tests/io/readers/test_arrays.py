@@ -166,6 +166,18 @@ def test_netcdf_is_unpacked_upright_with_its_spacing(tmp_path, engine, order):
             {"valid_range": np.int8([0, -2]), "_Unsigned": "true"},
             [1, 253, np.nan],
         ),
+        (np.int8([1, -3, -1]), {"valid_range": np.int16([0, 254])}, [1, 253, np.nan]),
+        (np.int16([-1, 2, 31_000]), {"valid_range": np.int32([0, 65535])}, [np.nan, 2, 31_000]),
+        (np.float32([1, 2, 1e20]), {"missing_value": 1e20}, [1, 2, np.nan]),
+        (np.float32([1, 2, -999.9]), {"missing_value": "-999.9"}, [1, 2, np.nan]),
+        (np.float32([1, 2, 3]), {"missing_value": "none"}, [1, 2, 3]),
+        (
+            np.int16([1, 2, -1]),
+            {"missing_value": np.int16(-1), "_Unsigned": "true"},
+            [1, 2, np.nan],
+        ),
+        (np.uint32([1, 2, 2**32 - 1]), {}, [1, 2, np.nan]),
+        (np.int64([1, 2, 2 - 2**63]), {}, [1, 2, np.nan]),
     ],
 )
 def test_netcdf_s_other_missing_values(tmp_path, stored, attributes, expected):
@@ -201,6 +213,20 @@ def test_fits_extensions_scaling_and_blanks(tmp_path):
     assert ref.error(ns.read(path, dataset="2"), [[11.5, np.nan], [10.5, 11]]) == 0
     with pytest.raises(ns.InputError, match="dataset=: SCI, TILES"):
         ns.read(path)
+
+
+def test_fits_keeps_unsigned_64_bit_counts(tmp_path):
+    counts = ref.codes(ref.GREY).astype(np.uint64)
+    fits.writeto(path := tmp_path / "a.fits", counts)
+    assert np.array_equal(ns.read(path), counts[::-1])
+
+
+def test_fits_from_a_colour_camera(tmp_path):
+    header = fits.Header({"ROWORDER": "TOP-DOWN", "BAYERPAT": "RGGB"})
+    fits.writeto(path := tmp_path / "a.fits", ref.GREY, header)
+    with pytest.raises(ns.InputError, match="Bayer"):
+        ns.read(path)
+    assert np.array_equal(ns.read(path, encoding="linear"), ref.GREY)
 
 
 @pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])
