@@ -1,7 +1,7 @@
 """The accuracy of one image's spectrum, as quoted in docs/spectra.md.
 
 ``python -m validation.spectrum [PART...]`` runs the named parts, or all: bias, coverage,
-narrow, orientation, breaks.
+narrow, tiles, orientation, breaks.
 """
 
 import numpy as np
@@ -71,11 +71,28 @@ def narrow():
     for shape in [(32, 32), (32, 512), (64, 1024), (61, 1024), (127, 2048)]:
         found = {alpha: [] for alpha in alphas}
         for alpha, field in crops(shape, alphas, 100):
-            s = ns.spectrum(field)
-            covers = s.alpha_ci[0] <= alpha <= s.alpha_ci[1]
-            found[alpha].append((s.alpha - alpha, covers, "leakage" in s.flags))
-        means = (np.mean(found[alpha], axis=0) for alpha in alphas)
-        print_row(shape, *("{:+.2f} ({:.0%}, {:.0%})".format(*mean) for mean in means))
+            found[alpha].append(ns.spectrum(field))
+        print_row(shape, *(leakage_cell(found[alpha], alpha) for alpha in alphas))
+
+
+def tiles():
+    print("The same for 200 tiles, at random places in eight fields of 4096 pixels")
+    rng, alphas = np.random.default_rng(0), (3, 4, 4.5, 5)
+    found = {(side, detrend): {} for side in (64, 128, 256, 512) for detrend in (False, True)}
+    for alpha, field in crops((4096, 4096), alphas, 8, periodic=True):
+        for (side, detrend), spectra in found.items():
+            for y, x in rng.integers(0, 4096 - side, (25, 2)):
+                tile = field[y : y + side, x : x + side]
+                spectra.setdefault(alpha, []).append(ns.spectrum(tile, detrend=detrend))
+    print_row("side", "detrend", *alphas)
+    for key, spectra in found.items():
+        print_row(*key, *(leakage_cell(spectra[alpha], alpha) for alpha in alphas))
+
+
+def leakage_cell(spectra, alpha):
+    error = np.mean([s.alpha for s in spectra]) - alpha
+    coverage = np.mean([s.alpha_ci[0] <= alpha <= s.alpha_ci[1] for s in spectra])
+    return f"{error:+.2f} ({coverage:.0%}, {np.mean(['leakage' in s.flags for s in spectra]):.0%})"
 
 
 def orientation():
@@ -116,4 +133,4 @@ def breaks():
 
 
 if __name__ == "__main__":
-    run_parts(bias, coverage, narrow, orientation, breaks)
+    run_parts(bias, coverage, narrow, tiles, orientation, breaks)

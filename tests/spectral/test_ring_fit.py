@@ -106,8 +106,28 @@ def test_the_interval_allows_for_what_the_window_spreads(shape, alpha):
     assert all("leakage" in s.flags for s in found)
 
 
-@pytest.mark.parametrize("shape", [(125, 1000), (1000, 125)])
-def test_a_strip_leaks_its_tilt_unless_that_is_removed(shape):
+@pytest.mark.parametrize("shape", [(128, 128), (101, 101), (101, 303)])
+def test_the_interval_allows_for_the_tilt_of_a_tile_of_a_steep_field(shape):
+    fields = [gaussian_field((2048, 2048), 5, seed, periodic=True) for seed in range(2)]
+    corners = [(field, 450 * y, 450 * x) for field in fields for y, x in np.ndindex(4, 4)]
+    found = [ns.spectrum(field[y:, x:][: shape[0], : shape[1]]) for field, y, x in corners]
+    assert np.mean([s.alpha for s in found]) > 5.15
+    assert np.mean([s.alpha_ci[0] < 5 < s.alpha_ci[1] for s in found]) > 0.9
+    assert all("leakage" in s.flags for s in found if s.alpha > 5.5)
+
+
+@pytest.mark.parametrize("shape", [(128, 160), (101, 131)])
+@pytest.mark.parametrize("dx", [1, 2])
+def test_the_rim_predicts_the_rings_of_a_plane(shape, dx):
+    y, x = np.indices(shape)
+    rings = ns.spectrum(ns.Image(3.0 * y - x, spacing=(1, dx)), cycles=(4, 12)).statistics.rings
+    predicted = rings.rim.side_lobe_power(rings.grid, "hann", rings.band)
+    assert predicted.sum() == pytest.approx(rings.resolved_power.sum(), rel=0.1)
+    assert rings.rim.may_matter(50 * predicted, rings.grid, "hann", rings.band)
+
+
+@pytest.mark.parametrize("shape", [(125, 1000), (1000, 125), (128, 128)])
+def test_an_image_leaks_its_tilt_unless_that_is_removed(shape):
     field, (y, x) = gaussian_field(shape, 2, 0), np.indices(shape)
     level = ns.spectrum(field)
     assert "leakage" not in level.flags

@@ -18,7 +18,7 @@ from natscene.spectral.bands import Band
 from natscene.spectral.cache import geometry_cache
 from natscene.spectral.grid import Grid
 from natscene.spectral.leakage import Jumps, seam_jumps
-from natscene.spectral.window_bias import strip_profiles
+from natscene.spectral.window_bias import Rim
 from natscene.spectral.windowing import UNIT_ENERGY, Trend, axis_window, weigh_rows, window_rows
 from natscene.spectral.windows import Window
 
@@ -52,11 +52,11 @@ class Density:
     """How many times a ring's variance exceeds that of a complete image: for all, or for each."""
     jumps: Jumps | None = None
     """Across the rim, in the plane's units; None under the Hann window, which leaves none."""
+    rim: Rim | None = None
+    """None without a window."""
     split: int | None = None
     outer_spectra: np.ndarray | None = None
     """The spectra of the image's rows from ``split`` on, until `plane` has been asked for."""
-    profiles: np.ndarray | None = None
-    """`strip_profiles`, if the image is a strip under a window."""
 
     @property
     def plane(self) -> np.ndarray:
@@ -100,11 +100,8 @@ def measure_density(
         if faint_cells <= 1 + _FAINT_SHARE * inner.size:  # Zero frequency is always faint.
             break
     jumps = None if window == "hann" else _rim_jumps(image, plan, trend)
-    mean = summary.mean + trend[0]
-    density = Density(grid, plane, mean, summary.sd, frozenset(), 1.0, jumps, split, *outer)
-    if window and grid.is_strip:
-        density.profiles = strip_profiles(image, grid, window, trend)
-    return density
+    mean, rim = summary.mean + trend[0], Rim.of(image, trend) if window else None
+    return Density(grid, plane, mean, summary.sd, frozenset(), 1.0, jumps, rim, split, *outer)
 
 
 def apply_calibration(density: Density, calibration: Calibration | None) -> Density:

@@ -15,7 +15,7 @@ from natscene.spectral.leakage import Jumps, leaked_power
 from natscene.spectral.ring_power import RingPower
 from natscene.spectral.rings import rings_of
 from natscene.spectral.uncertainty import RingErrors, ring_errors
-from natscene.spectral.window_bias import blur_factor, side_lobe_power
+from natscene.spectral.window_bias import Rim, blur_factor
 from natscene.spectral.windows import Window
 
 MIN_BEND = 0.5
@@ -79,7 +79,7 @@ class RingFit:
     """Recorded power that is no more than this is taken for none."""
     variance_factor: float | np.ndarray
     jumps: Jumps | None
-    profiles: np.ndarray | None
+    rim: Rim | None
 
     def __post_init__(self) -> None:
         self.design = design = line_design(self.grid, self.band, self.weighting)
@@ -169,10 +169,10 @@ class RingFit:
     def _window_bias(self) -> tuple[float, bool]:
         """How far the window has raised α, and whether its side lobes rule the top of the band."""
         blur = self.design.blurring(self.alpha, self.window)
-        if self.profiles is None:
+        settings = self.grid, self.window, self.band
+        if self.rim is None or not self.rim.may_matter(self._recorded, *settings):
             return blur, False
-        lobes = side_lobe_power(self.profiles, self.grid, self.window, self.band)
-        lowering, _, rules_the_top = self._spoiling(lobes)
+        lowering, _, rules_the_top = self._spoiling(self.rim.side_lobe_power(*settings))
         return blur + max(-lowering, 0.0), rules_the_top
 
     def _spoiling(self, foreign: float | np.ndarray) -> tuple[float, float, bool]:

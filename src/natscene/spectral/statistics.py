@@ -45,7 +45,7 @@ class PlaneStatistics:
     def rings(self) -> RingFit:
         power, recorded = RingPower(self.density), self.recorded_power
         settings = self.grid, self.band, self.window, self.weighting
-        factor, leaks = self.density.variance_factor, (self.density.jumps, self.density.profiles)
+        factor, leaks = self.density.variance_factor, (self.density.jumps, self.density.rim)
         return RingFit(*settings, power, recorded, self.ring_floor, factor, *leaks)
 
     @property

@@ -51,12 +51,13 @@ class Share(NamedTuple):
 def measure_share(image: Image, plane: PlaneStatistics, count: int) -> Share:
     """The share of ``image``, with ``count`` sectors."""
     member, summary, power = Member.of(image, plane), image.summary, plane.density.plane
-    may_leak = plane.density.jumps is not None or plane.density.profiles is not None
-    if may_leak and plane.rings.has_leaked:
-        member = member._replace(flags=member.flags | {"leakage"})
     tables = _tables(plane.grid, plane.band, count, plane.weighting)
     sectors, rings = tables.sum(power, (plane.cell_floor, plane.sector_floor))
     recorded = rings if plane.recorded_power is None else plane.recorded_power
+    rim, settings = plane.density.rim, (plane.grid, plane.window, plane.band)
+    may_leak = rim is not None and rim.may_matter(recorded[plane.band.rings], *settings)
+    if (may_leak or plane.density.jumps is not None) and plane.rings.has_leaked:
+        member = member._replace(flags=member.flags | {"leakage"})
     contrast = summary.sd / summary.mean if member.layout.by_mean else math.nan
     fit = (plane.law.alpha, plane.law.rmse) if plane.weighting == "coordinate" else ()
     row = Row(member.log_unit, contrast, plane.ring_floor, rings, recorded, sectors, fit)
