@@ -89,7 +89,7 @@ class TestNoiseFloor:
 class TestLeakage:
     @pytest.mark.parametrize(
         ("window", "alpha", "is_flagged"),
-        [(None, 1, False), (None, 4, True), ("kaiser", 3, False), ("kaiser", 6, True)],
+        [(None, 1, False), (None, 4, True), ("kaiser", 3, False), ("kaiser", 5, True)],
     )
     def test_flagged_where_the_rim_hides_the_spectrum(self, window, alpha, is_flagged):
         pixels = gaussian_field((200, 301), alpha, 0)
@@ -145,9 +145,12 @@ class TestJpeg:
         assert not any("jpeg" in flags(pattern) for pattern in patterns)
 
 
-def test_too_few_pixels_leave_every_spectral_number_undefined():
-    pixels = np.full((64, 64), np.nan)
-    pixels[:6, :6] = np.random.default_rng(0).random((6, 6))
+@pytest.mark.parametrize(
+    "valid", [np.s_[125:131, 125:131], np.s_[0], np.s_[:, -1], np.s_[:18, :18]]
+)
+def test_too_few_pixels_leave_every_spectral_number_undefined(valid):
+    pixels = np.full((256, 256), np.nan)
+    pixels[valid] = gaussian_field(pixels.shape, 3, 0)[valid]
     found = ns.spectrum(pixels)
     assert found.flags - {"saturated"} == {"gaps", "too_few_pixels"}
     numbers = [found.alpha, *found.alpha_ci, found.band_contrast, found.anisotropy, found.fit_rmse]

@@ -23,6 +23,7 @@ _FEWEST_PIXELS = MIN_SIDE**2 // 4
 # Past this factor in any ring of the band, α is biased as well as vague; sooner in a sparse image.
 _MOST_VARIANCE_FACTOR, _MOST_IF_SPARSE, _SPARSE = 16, 8, 0.15
 _LEAST_KEPT = 0.8
+_LEAST_WEIGHT = 0.005  # Below this, the window hides the valid pixels and shows only the fill.
 _TOO_FEW = frozenset({"too_few_pixels"})
 
 
@@ -68,6 +69,8 @@ def gap_density(
     if image.summary.count < _FEWEST_PIXELS:
         return _unknown(image, grid)
     seen = look_through(image, window, detrend=detrend)
+    if seen.typical_weight < _LEAST_WEIGHT:
+        return _unknown(image, grid)
     scale, filled, filler, waves = filled_field(image, periodic=window is None, plane=seen.plane)
     if detrend and not filled.any():
         return Density(grid, np.zeros(grid.plane_shape), seen.mean, image.summary.sd)
