@@ -42,11 +42,19 @@ def test_a_foreign_or_edited_file_is_kept(tmp_path, once_ours):
 
 
 def test_an_input_is_kept_even_if_natscene_wrote_it(tmp_path):
-    path = write_file(tmp_path / "stimulus.png", b"1")
+    path = write_file(tmp_path / "figure.png", b"1")
     (tmp_path / "link").symlink_to(tmp_path)
     check_writable([path], inputs=[tmp_path / "other.png"])
     with pytest.raises(InputError, match="is an input"):
-        check_writable([path], inputs=[tmp_path / "link" / "stimulus.png"])
+        check_writable([path], inputs=[tmp_path / "link" / "figure.png"])
+
+
+def test_a_stimulus_gives_way_to_another_but_not_to_a_figure(tmp_path):
+    for content in (b"1", b"2"):
+        path = write_file(tmp_path / "a.png", content, analysable=True)
+    with pytest.raises(InputError, match="is a stimulus"):
+        write_file(path, b"figure")
+    assert path.read_bytes() == b"2"
 
 
 def test_a_failed_write_leaves_the_old_file_and_no_draft(tmp_path):

@@ -83,7 +83,8 @@ class Folder:
     def claim(self, stems: Iterable[str], *, inputs: Iterable[str] = ()) -> None:
         """Refuse now if the set would replace an input, a foreign file or a different set."""
         names = {f"{stem}.{self.saving.format}" for stem in stems}
-        check_writable([self.directory / name for name in (MANIFEST, *names)], inputs=inputs)
+        places = [self.directory / name for name in (MANIFEST, *names)]
+        check_writable(places, inputs=inputs, analysable=True)
         if not (self.directory / MANIFEST).exists():
             return
         earlier = json.loads((self.directory / MANIFEST).read_text(encoding="utf-8"))
@@ -97,7 +98,7 @@ class Folder:
                 f"{self.directory} holds another set of stimuli; choose another folder, or "
                 "replace that set with --overwrite"
             )
-        check_writable(self._earlier, inputs=inputs)
+        check_writable(self._earlier, inputs=inputs, analysable=True)
 
     def stage(self, make: Callable[[Item], Stimulus | None], items: Sequence[Item]) -> None:
         """Save out of sight the stimulus that each item makes, if it makes one."""
@@ -137,7 +138,7 @@ class Folder:
             **vars(self.job),
         )
         record = write_draft(self.staging, MANIFEST, manifest.to_json().encode())
-        check_writable(self._earlier)
+        check_writable(self._earlier, analysable=True)
         for path in self._earlier:
             path.unlink(missing_ok=True)
         # The manifest leads, so that a run killed here leaves no file under the old one.

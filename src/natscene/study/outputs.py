@@ -45,19 +45,27 @@ class Draft(NamedTuple):
         return f"{_signature(self.name, self.digest)}{self.size} {kind}"
 
 
-def check_writable(paths: Iterable[AnyPath], *, inputs: Iterable[AnyPath] = ()) -> None:
-    """Refuse, before any work, if a path is one of ``inputs`` or holds someone else's file."""
+def check_writable(
+    paths: Iterable[AnyPath], *, inputs: Iterable[AnyPath] = (), analysable: bool = False
+) -> None:
+    """Refuse, before any work, if a path is one of ``inputs`` or holds someone else's file.
+
+    An image to analyse, such as a stimulus, gives way only to one that is ``analysable`` too.
+    """
     existing = [Path(path) for path in paths if os.path.lexists(path)]
     protected = {os.path.realpath(path) for path in inputs} if existing else set()
     ledgers = {folder: _ledger(folder) for folder in {path.parent for path in existing}}
     for path in existing:
         if os.path.realpath(path) in protected:
             raise InputError(f"{path} is an input and would be overwritten; choose another place")
-        if not (path.is_file() and _signature(path.name, _digest(path)) in ledgers[path.parent]):
+        signature = _signature(path.name, _digest(path)) if path.is_file() else None
+        if signature is None or signature not in (ledger := ledgers[path.parent]):
             raise InputError(
                 f"{path} exists, and natscene did not write it or it has been edited since; "
                 "move it, or choose another place"
             )
+        if not analysable and f"{signature}{path.stat().st_size} {_IMAGE}" in ledger:
+            raise InputError(f"{path} is a stimulus or a sample image; choose another place")
 
 
 def make_folder(folder: AnyPath) -> Path:
@@ -99,7 +107,8 @@ def move_in(folder: Path, drafts: Sequence[Draft]) -> None:
     """Put ``drafts``, which are on the same disk, in ``folder`` in turn, as `replacing` does."""
     places = {folder / draft.name: draft for draft in drafts}
     taken = {path: draft for path, draft in places.items() if os.path.lexists(path)}
-    check_writable(p for p, new in taken.items() if not (p.is_file() and _digest(p) == new.digest))
+    changed = (p for p, new in taken.items() if not (p.is_file() and _digest(p) == new.digest))
+    check_writable(changed, analysable=any(draft.analysable for draft in drafts))
     known = _ledger(folder) if taken else ""
     # The ledger comes first, so that a kill between the two steps disowns nothing.
     if entries := "".join(draft.entry for draft in drafts if draft.entry not in known):
