@@ -160,3 +160,9 @@ def test_encoding_and_jpeg_history_are_named(tmp_path):
 def test_mistakes_name_their_cause(rated, options, cause):
     with pytest.raises(ns.InputError, match=cause):
         rated.compare(**options)
+
+
+def test_a_stray_word_among_ratings_is_named():
+    study = with_columns(fields(24, 2), rating=["?", *map(str, range(23))])
+    with pytest.raises(ns.InputError, match=r"empty the cells that hold \?"):
+        study.compare(by="rating")

@@ -89,7 +89,11 @@ def _check_groups(members: Membership, by: str, cluster: str | None, lost: list[
         hint = [f"The metadata has {listed(others, most=30)}."] * bool(others)
         raise InputError(" ".join([cause, *lost, *hint]))
     if count > MAX_GROUPS:
-        raise InputError(f"{by!r} has {count:,} groups; choose up to {MAX_GROUPS} with groups")
+        cause = f"{by!r} has {count:,} groups; choose up to {MAX_GROUPS} with groups"
+        words = [name for name in members.names if pd.isna(pd.to_numeric(name, "coerce"))]
+        if 0 < len(words) < count / 2:
+            cause += f". To correlate with it, empty the cells that hold {listed(words, most=5)}"
+        raise InputError(cause)
     if cluster == by:
         raise InputError(f"{by!r} cannot be both the groups and their clusters")
 
