@@ -12,7 +12,7 @@ _SPECTRUM = "Spectrum"
 _MULTISCALING = "Multiscaling"
 _RUNNING = "Running"
 
-Paths = Annotated[list[str], Argument(metavar="PATH...", help="Files, folders, globs or zips.")]
+Paths = Annotated[list[str], Argument(metavar="PATH", help="Files, folders, globs or zips.")]
 Out = Annotated[Path, Option("--out", "-o", metavar="DIR", help="Folder for the results.")]
 
 

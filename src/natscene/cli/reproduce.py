@@ -12,7 +12,7 @@ def reproduce(
     out: options.Out,
     paths: Annotated[
         list[str] | None,
-        Argument(metavar="[PATH...]", help="Your images; else the sample photographs."),
+        Argument(metavar="PATH", help="Your images; else the sample photographs."),
     ] = None,
     encoding: options.Encoding = None,
     workers: options.Workers = None,

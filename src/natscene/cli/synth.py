@@ -200,10 +200,11 @@ def wavelet_catalogue(
     *,
     shape: Shape = "256",
     betas: Annotated[
-        list[float], Option("--betas", "--beta", help="A row's β; repeat it.")
+        list[float], Option("--betas", "--beta", metavar="VALUE", help="A row's β; repeat it.")
     ] = _BETAS,
     d_infs: Annotated[
-        list[float], Option("--d-infs", "--d-inf", help="A column's D∞; repeat it.")
+        list[float],
+        Option("--d-infs", "--d-inf", metavar="VALUE", help="A column's D∞; repeat it."),
     ] = _D_INFS,
     hurst: Hurst = 1.0,
     seed: Seed = None,

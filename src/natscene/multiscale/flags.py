@@ -20,7 +20,7 @@ FLAG_MEANINGS = {
     "few_orders": "β needs one defined order besides 0, 1 and 2, and a test of its fit needs two.",
     "no_scaling": "The second moment is zero or the same at every scale, so ρ and β are undefined.",
     "no_windows": "At some scale every window touches a missing pixel, so it has no moments.",
-    "few_windows": "Gaps remove far more of the large windows than of the small, which biases β.",
+    "few_windows": "Gaps remove far more of the large windows than of the small, which moves β.",
     "zero_windows": "Some windows are perfectly flat, so negative orders are undefined.",
     "one_direction": "One direction has no scaling of its own, so its β is undefined.",
     "one_edge": "One small patch of the image carries over half of the highest moment.",

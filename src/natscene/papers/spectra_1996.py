@@ -64,7 +64,7 @@ def _average(mean: MeanSpectrum, samples: Samples) -> Exhibit:
         [("A. Against frequency.", mean.plot), ("B. Against orientation.", mean.plot_angular)],
         [
             replace(alpha, published="a straight line; 1.88 in single images"),
-            Check("log₁₀ power on the axes less the diagonals", "positive", excess, low=0),
+            Check("log₁₀ power, weaker axis less stronger diagonal", "positive", excess, low=0),
         ],
     )
 

@@ -24,4 +24,5 @@ def write_scrambled_report(photographs: Sequence[Image], path: Path) -> Path:
     scenes = [(f"{name}/array_{n:06d}", n) for name in groups for n in range(len(twins))]
     study = analyze(groups, metadata=pd.DataFrame(scenes, columns=["file", "scene"]))
     comparison = study.compare(cluster="scene", statistics=["alpha", "beta", "tau2"])
+    comparison.notes.append("Each photograph was rescaled to the mean and contrast of its twin.")
     return write_report(study, path, comparison=comparison)

@@ -25,6 +25,8 @@ def description(row: Mapping[str, Any]) -> list[str]:
     band = f"{value('band_low', '.4g')} to {value('band_high', '.4g')} cycles per {row['unit']}"
     whitened = value("whitened_contrast", ".3g")
     whitened += f" per {row['unit']}" * (row["whitened_contrast"] is not None)
+    degrees = value("wavevector_angle", ".0f")
+    angle = f", with the wave vector at {degrees} degrees (0 is vertical stripes)"
     verdict = "holds" if row["log_poisson"] else "is not accepted; the flags say why"
     return [
         f"{row['path']}: {size}, read as {row['encoding']}",
@@ -34,8 +36,7 @@ def description(row: Mapping[str, Any]) -> list[str]:
         *[f"                  Power falls as 1/f^α from {band}."] * (row["alpha"] is not None),
         f"  Contrast        r.m.s. {value('rms_contrast')}, in the band {value('band_contrast')}, "
         f"whitened {whitened}; the mean is {value('mean', '.4g')}",
-        f"  Anisotropy      {value('anisotropy')}, with the wave vector at "
-        f"{value('wavevector_angle', '.0f')} degrees (0 is vertical stripes)",
+        f"  Anisotropy      {value('anisotropy')}" + angle * (row["wavevector_angle"] is not None),
         "",
         "Multiscaling of edges",
         f"  Log-Poisson β   {value('beta')}{interval('beta')}",

@@ -34,7 +34,8 @@ def add_legend(ax: "Axes", handles: Sequence[Any], names: Sequence[str]) -> None
     beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "handlelength": 1}
     where, most = (beside, 16) if len(names) > _MOST_INSIDE else ({}, 30)
     parts = ([shortened(group, most) for group in name.split(_LESS, 1)] for name in names)
-    texts = [" " + f"\n{_LESS}".join(groups) for groups in parts]
+    less = _LESS if max(map(len, names), default=0) <= most else f"\n{_LESS}"
+    texts = [" " + less.join(groups) for groups in parts]
     ax.legend(handles, texts, frameon=False, fontsize="small", labelspacing=0.3, **where)
 
 
