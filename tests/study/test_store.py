@@ -113,7 +113,7 @@ def test_settings_are_never_mixed(tmp_path, again, first, second):
     assert again(**first, scales=range(8, 26)).reused == 4
 
 
-def test_only_a_patch_release_goes_on_with_a_study(tmp_path, again):
+def test_only_a_patch_release_takes_over_a_study_and_measures_it_again(tmp_path, again):
     def made_by(version):
         with closing(sqlite3.connect(tmp_path / "out/study.sqlite")) as database, database:
             change = (
@@ -124,9 +124,10 @@ def test_only_a_patch_release_goes_on_with_a_study(tmp_path, again):
     again()
     major, minor, _ = ns.__version__.split(".")
     made_by(f"{major}.{minor}.99")
-    resumed = again()
-    assert resumed.reused == 4
-    assert f"begun with natscene {major}.{minor}.99" in " ".join(resumed.notes)
+    resumed = again(tmp_path / "set/01.npy")
+    assert (resumed.reused, resumed.settings["natscene"]) == (0, ns.__version__)
+    assert f"natscene {major}.{minor}.99 were measured again" in " ".join(resumed.notes)
+    assert (again().reused, again().reused) == (1, 4)  # Those left out were not forgotten.
     made_by(f"{major}.{minor}9.0")
     with pytest.raises(ns.InputError, match=f"natscene was '{major}.{minor}9.0'"):
         again()

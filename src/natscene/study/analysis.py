@@ -135,23 +135,24 @@ def _run(
     described = {"natscene": natscene.__version__} | settings.to_dict()
     path = None if out is None else _store_path(out, metadata)
     with open_store(path) as store:
-        store.adopt(described)
         last_reused = store.last_id()
-        _fill(store, runner, listing, _plan(store, listing, sheet), progress=progress)
+        _fill(store, runner, listing, _plan(store, listing, described, sheet), progress=progress)
         study = load_study(Stored(path or store.database), last_reused=last_reused)
         if path:
             study.to_csv(path.with_name(TABLE_NAME))
     return study
 
 
-def _plan(store: Store, listing: Listing, sheet: str | None) -> list[Part]:
+def _plan(
+    store: Store, listing: Listing, settings: dict[str, Any], sheet: str | None
+) -> list[Part]:
     """Make ``listing`` the study's inputs, and give the parts of its files that are not done."""
+    notes = [*store.adopt(settings), *listing.notes]
     if listing.total == len(listing.files) and store.has_arrays():
         raise InputError(
             "the folder holds results for arrays, which a run on files alone would delete; "
             "give the arrays again, or use another folder"
         )
-    notes = list(listing.notes)
     if left := store.count_left_out(listing.files):
         notes.append(
             f"The table no longer has {counted(left, 'image')} of the earlier run, "

@@ -64,7 +64,7 @@ class Study(Result):
 
     @property
     def settings(self) -> dict[str, Any]:
-        """Every option that decides a number, and the version of natscene that began the study."""
+        """Every option that decides a number, and the version of natscene that measured it."""
         return dict(self._facts["settings"])
 
     @property

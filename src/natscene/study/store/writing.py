@@ -58,16 +58,19 @@ class Store:
         rows = [(key, json.dumps(value)) for key, value in facts.items()]
         self.database.executemany("INSERT OR REPLACE INTO study VALUES (?, ?)", rows)
 
-    def adopt(self, settings: dict[str, Any]) -> None:
-        """Take these settings, unless there are results from others."""
+    def adopt(self, settings: dict[str, Any]) -> list[str]:
+        """Take these settings, unless there are results from others. Gives notes on the change."""
         facts = read_facts(self.database)
-        earlier = facts.get("settings", settings)
+        earlier, notes = facts.get("settings", settings), []
         if self.database.execute("SELECT 1 FROM images WHERE error = ''").fetchone():
             _check_same(earlier, settings)
-            settings = earlier  # They name the release that began the study.
+            if earlier != settings:  # Only the patch release differs, and it may correct numbers.
+                self.database.execute("UPDATE images SET retry = 1")
+                notes = [f"The results of natscene {earlier['natscene']} were measured again."]
         elif earlier != settings:
             self.database.execute("DELETE FROM sources")
         self.describe(settings=settings, id=facts.get("id", os.urandom(8).hex()))
+        return notes
 
     def has_arrays(self) -> bool:
         """Whether there are results that no file could give again."""
@@ -181,7 +184,7 @@ def _locked(folder: Path) -> Iterator[None]:
 
 
 def _deciding(settings: dict[str, Any]) -> dict[str, Any]:
-    """A patch release only corrects, so it may go on with the study of another."""
+    """A patch release only corrects, so it may take over the study of another."""
     return settings | {"natscene": settings["natscene"].split(".")[:2]}
 
 
