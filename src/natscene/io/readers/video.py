@@ -27,6 +27,7 @@ from natscene.io.readers import Frame, picture_raster, with_declared_encoding
 _CONTAINERS = {"format_whitelist": "mov,matroska,avi,mpeg,mpegts", "protocol_whitelist": "none"}
 _CAREFUL = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 _MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
+_BT709, _UNSPECIFIED = 1, 2
 _WITH_OPACITY = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 """FFmpeg's own decoders pass over WebM's opacity."""
 
@@ -44,7 +45,9 @@ def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
         opening = list(islice(decoded, 2))
         if not opening:
             raise InputError("it holds no frame")
-        load = partial(_raster, VideoReformatter(), float(track.sample_aspect_ratio or 1), options)
+        aspect = float(track.sample_aspect_ratio or 1)
+        # FFmpeg gives a turn that is declared inside H.264 only to the frame that carries it.
+        load = partial(_raster, VideoReformatter(), aspect, _orientation(opening[0], 1), options)
         for number, frame in enumerate(chain(opening, decoded)):
             yield number if len(opening) > 1 else None, partial(load, frame)
 
@@ -79,14 +82,19 @@ def _is_cut(path: Path, container: str, track: av.VideoStream) -> bool:
 
 
 def _raster(
-    converter: VideoReformatter, aspect: float, options: ReadOptions, frame: av.VideoFrame
+    converter: VideoReformatter,
+    aspect: float,
+    turn: int,
+    options: ReadOptions,
+    frame: av.VideoFrame,
 ) -> Raster:
     check_size(options.max_pixels, frame.height, frame.width)
     if frame.is_corrupt:
         raise InputError("the frame is damaged")
     layout, white = _layout(frame)
+    _assume_matrix(frame)
     converted = converter.reformat(frame, format=layout, interpolation=_CAREFUL, threads=1)
-    orientation = _orientation(frame)
+    orientation = _orientation(frame, turn)
     spacing = (1.0, aspect) if orientation < 5 else (aspect, 1.0)
     raster = replace(
         picture_raster(np.atleast_3d(converted.to_ndarray()), white),
@@ -113,10 +121,17 @@ def _layout(frame: av.VideoFrame) -> tuple[str, int]:
     return "gbrap16le" if has_alpha else "gbrp16le", white
 
 
-def _orientation(frame: av.VideoFrame) -> int:
+def _assume_matrix(frame: av.VideoFrame) -> None:
+    """Players take high definition that declares none for BT.709, where FFmpeg takes BT.601."""
+    is_large = frame.width >= 1280 or frame.height > 576
+    if frame.colorspace == _UNSPECIFIED and is_large and not frame.format.is_rgb:
+        frame.colorspace = _BT709
+
+
+def _orientation(frame: av.VideoFrame, default: int) -> int:
     matrix = frame.side_data.get("DISPLAYMATRIX")
     if matrix is None:
-        return 1
+        return default
     # Displayed x = a·x + c·y and y = b·x + d·y.
     a, b, _, c, d = struct.unpack_from("5i", bytes(matrix))
     swapped = abs(b) > abs(a)
