@@ -46,6 +46,8 @@ def test_without_coordinates_the_unit_is_the_pixel():
     [
         {"names": ("lat", "lon")},
         {"names": ("j", "i"), "units": ("degrees_north", "degrees_east")},
+        {"names": ("j", "i"), "units": ("degrees_N", "degreesE")},
+        {"units": ("degrees", "degrees")},
         {"x": X**1.1},
         {"x": np.arange(64).astype("M8[D]")},
         {"units": ("hPa", "m")},
@@ -76,3 +78,26 @@ def test_a_data_array_s_declared_no_data_value_is_missing(attribute):
 def test_geometry_of_the_wrong_type_is_refused(options):
     with pytest.raises(ns.InputError, match="must be"):
         ns.Image(np.eye(4), **options)
+
+
+@pytest.mark.parametrize("names", [("yc", "xc"), ("ny", "nx"), ("YDim", "XDim"), ("y_px", "x_px")])
+def test_names_that_differ_only_in_x_and_y_say_which_is_which(names):
+    for stored in (field(names=names), field(names=names).T):
+        image = ns.Image(stored)
+        assert np.array_equal(image, GREY)
+        assert image.spacing == (2000, 500)
+
+
+def test_other_names_keep_their_order():
+    assert np.array_equal(ns.Image(field(names=("index", "day"))), GREY)
+
+
+def test_wrf_s_rows_run_northwards_unless_coordinates_say_otherwise():
+    names = ("south_north", "west_east")
+    assert np.array_equal(ns.Image(xr.DataArray(GREY[::-1], dims=names)), GREY)
+    assert np.array_equal(ns.Image(field(names=names)), GREY)
+
+
+@pytest.mark.parametrize(("unit", "symbol"), [("US_survey_foot", "ft"), ("deg", "deg")])
+def test_feet_and_visual_angle_are_units(unit, symbol):
+    assert ns.Image(field(units=(unit, unit))).unit == symbol

@@ -109,3 +109,9 @@ def test_any_clipped_colour_counts_where_it_is_seen():
     for options in ({"channel": "green"}, {"mask": Y < 20}):
         assert ns.Image.from_array(stored, channel_axis=-1, **options).saturated_fraction == 0
     assert ns.Image(stored[..., 0]).saturated_fraction == 0.01
+
+
+def test_gaps_do_not_hide_a_few_pixels_at_full_scale():
+    stored = np.random.default_rng(0).integers(1, 250, (64, 64), np.uint8)
+    stored[0, :2], stored[-1] = 255, 0
+    assert ns.Image(stored, nodata=0).saturated_fraction == 2 / (63 * 64)

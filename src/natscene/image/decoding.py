@@ -20,20 +20,28 @@ Fill = Callable[[np.ndarray, np.ndarray, np.ndarray], bool | None]
 True if it saw on the way that all are within a signal's range.
 """
 
+Calibration = tuple[tuple[float, float], ...]
+"""The scale and offset of each band."""
+
 
 class Decoding(NamedTuple):
     """``Σ weights · encoding.decode(values / white)`` over the leading one or three bands.
 
-    With no encoding, the values are weighted as they are stored.
+    With no encoding, the values are weighted as they are stored, or as they are calibrated.
     """
 
     encoding: Encoding | None
     white: float
     weights: tuple[float, ...]
+    calibration: Calibration | None = None
 
     def light(self, values: np.ndarray) -> np.ndarray:
         """The linear bands, before they are weighted."""
         bands = values[..., : len(self.weights)].astype(exact_float(values.dtype), copy=False)
+        if self.calibration:
+            scales, offsets = np.transpose(self.calibration[: len(self.weights)])
+            with np.errstate(invalid="ignore", over="ignore"):
+                return bands * scales + offsets
         if self.encoding is None:
             return bands
         with np.errstate(invalid="ignore", over="ignore"):  # Infinities become gaps later.
@@ -56,7 +64,8 @@ class Decoding(NamedTuple):
         """The upright plane, where a band that it draws on is at full scale, and `Fill`'s word."""
         fill, pixels = _method(self, values.dtype)
         clipped = np.empty(values.shape[:2], bool)
-        plane = np.empty(upright(clipped, orientation).shape, exact_float(values.dtype))
+        real = float if self.calibration else exact_float(values.dtype)
+        plane = np.empty(upright(clipped, orientation).shape, real)
         if orientation == 1 and plane.size <= pixels:
             return plane, clipped, fill(values, plane, clipped)
         target = as_stored(plane, orientation)
@@ -76,8 +85,8 @@ class Decoding(NamedTuple):
 @lru_cache(maxsize=16)
 def _method(decoding: Decoding, dtype: np.dtype) -> tuple[Fill, int]:
     """How to decode values of this type, and how many pixels at a time."""
-    encoding, white, weights = decoding
-    if _are_codes(dtype) and (encoding is None or encoding.is_separable):
+    encoding, white, weights, calibration = decoding
+    if _are_codes(dtype) and not calibration and (encoding is None or encoding.is_separable):
         size = 256**dtype.itemsize
         unclipped = np.array([min(white, size) - 1 if w else size - 1 for w in weights], dtype.type)
         tables = _tables(decoding, size)

@@ -1,14 +1,12 @@
-"""The size of a pixel: as the user gives it, or as coordinates declare it."""
+"""The size of a pixel: as the user gives it, or as it is declared."""
 
 import math
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
 
 import numpy as np
 
 from natscene.core.errors import InputError
-from natscene.image.orientation import orientation_of
 
 Spacing = float | tuple[float, float]
 
@@ -21,11 +19,9 @@ _SPELLINGS = {
         for plural in ("", "s")
     },
     **dict.fromkeys(("um", "micron", "microns", "μm"), "µm"),
+    # The survey foot is longer by 2 parts in a million.
+    **dict.fromkeys(("foot", "feet", "us_survey_foot", "us_survey_feet", "us survey foot"), "ft"),
 }
-_ALONG_X = {"x", "lon", "longitude", "rlon", "easting", "west_east", "projection_x_coordinate"}
-_ALONG_Y = {"y", "lat", "latitude", "rlat", "northing", "south_north", "projection_y_coordinate"}
-_ON_THE_GLOBE = {"lat", "lon", "latitude", "longitude", "rlat", "rlon", "degrees_north"}
-_ON_THE_GLOBE |= {"degrees_east", "degree_north", "degree_east", "grid_latitude", "grid_longitude"}
 
 
 @dataclass(frozen=True)
@@ -82,67 +78,3 @@ def conversion(source: str, target: str) -> float | None:
     if source == target:
         return 1.0
     return _METRES[source] / _METRES[target] if {source, target} <= _METRES.keys() else None
-
-
-def is_labelled(array: Any) -> bool:
-    """Whether this is an xarray ``DataArray``, without importing xarray."""
-    return hasattr(array, "dims") and hasattr(array, "coords")
-
-
-def axis_of(array: Any, dimension: str) -> str | None:
-    """``"x"`` or ``"y"`` if a ``DataArray``'s dimension says which it is."""
-    labels = _labels(array, dimension)
-    return "x" if labels & _ALONG_X else "y" if labels & _ALONG_Y else None
-
-
-def labelled_grid(array: Any, first: str, second: str) -> tuple[Grid, int]:
-    """The grid of two dimensions, and the Exif orientation that puts y up and x to the right."""
-    swapped = axis_of(array, first) == "x"
-    y, x = (second, first) if swapped else (first, second)
-    orientation = orientation_of(swapped, _direction(array, y) > 0, _direction(array, x) < 0)
-    return _grid(array, y, x), orientation
-
-
-def _grid(array: Any, y: str, x: str) -> Grid:
-    if y not in array.coords and x not in array.coords:
-        return Grid()
-    if (_labels(array, y) | _labels(array, x)) & _ON_THE_GLOBE:
-        return LATITUDE_LONGITUDE
-    dy, dx = _even_step(array, y), _even_step(array, x)
-    if dy is None or dx is None:
-        return Grid(obstacle=f"has no evenly spaced numbers along {x if dy else y}")
-    y_unit, x_unit = (unit_symbol(str(array[name].attrs.get("units", ""))) for name in (y, x))
-    factor = conversion(y_unit or x_unit, x_unit or y_unit)
-    if factor is None:
-        return Grid(obstacle=f"is in {y_unit} along {y} but in {x_unit} along {x}")
-    unit = x_unit or y_unit or None
-    return Grid() if unit is None and dy == dx == 1 else Grid((dy * factor, dx), unit)
-
-
-def _labels(array: Any, dimension: str) -> set[str]:
-    attributes = array[dimension].attrs
-    described = (attributes.get(key, "") for key in ("axis", "standard_name", "units"))
-    return {str(label).lower() for label in (dimension, *described)}
-
-
-def _positions(array: Any, dimension: str) -> np.ndarray | None:
-    if dimension not in array.coords or array[dimension].dtype.kind not in "uif":
-        return None
-    return array[dimension].to_numpy() if array.sizes[dimension] > 1 else None
-
-
-def _direction(array: Any, dimension: str) -> float:
-    positions = _positions(array, dimension)
-    return 0.0 if positions is None else float(positions[-1]) - float(positions[0])
-
-
-def _even_step(array: Any, dimension: str) -> float | None:
-    positions = _positions(array, dimension)
-    if positions is None or not np.isfinite(positions).all():
-        return None
-    even, step = np.linspace(
-        float(positions[0]), float(positions[-1]), len(positions), retstep=True
-    )
-    # Coordinates kept in float32 or to a few decimals wobble a little.
-    slack = 0.05 * abs(step) + float(np.spacing(np.abs(positions).max()))
-    return abs(float(step)) if step and np.abs(positions - even).max() <= slack else None

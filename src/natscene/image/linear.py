@@ -126,9 +126,11 @@ class Image:
     ) -> None:
         raster = raster.choose(channel)
         gaps = raster.gaps(mask, nodata)
-        if raster.encoding is None and raster.colours == 1:
+        if raster.encoding is None and raster.colours == 1 and not raster.calibration:
             pixels = upright(raster.values[..., 0], raster.orientation)
             self._borrowed = lent and gaps is None
+            if gaps is not None and pixels.dtype.kind == "u":  # As floats, they have no full scale.
+                self._clipped = pixels == np.iinfo(pixels.dtype).max
         else:
             decoding = raster.decoding(channel)
             pixels, clipped, is_in_range = decoding.plane(raster.values, raster.orientation)

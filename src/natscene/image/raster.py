@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 from natscene.colour import COLOUR_NAMES, LUMINANCE, Channel, Encoding, parse_encoding
 from natscene.core.errors import InputError
 from natscene.core.summary import exact_float
-from natscene.image.decoding import Decoding
-from natscene.image.grid import Grid, is_labelled, labelled_grid
+from natscene.image.coordinates import is_labelled, labelled_grid
+from natscene.image.decoding import Calibration, Decoding
+from natscene.image.grid import Grid
 from natscene.image.orientation import as_stored, upright
 from natscene.image.weighing import HIGHEST_SIGNAL, LOWEST_SIGNAL
 
@@ -43,6 +44,8 @@ class Raster:
     nodata: float | None = None
     grid: Grid = _UNDECLARED
     flags: frozenset[str] = frozenset()
+    calibration: Calibration | None = None
+    """From the stored values to the file's own unit, in place of an encoding."""
 
     @property
     def full_scale(self) -> float:
@@ -58,7 +61,9 @@ class Raster:
             if channel >= count:
                 raise InputError(f"there is no channel {channel}: the last band is {count - 1}")
             if not self.colours:
-                return replace(self, values=self.values[..., channel, None], colours=1)
+                values = self.values[..., channel, None]
+                calibration = self.calibration and (self.calibration[channel],)
+                return replace(self, values=values, colours=1, calibration=calibration)
         if not self.colours:
             raise InputError(
                 f"it has {self.values.shape[2]} bands that are not declared to be colours; "
@@ -71,7 +76,7 @@ class Raster:
         weights: tuple[float, ...] = LUMINANCE if self.colours == 3 else (1.0,)
         if channel is not None and self.colours == 3:
             weights = tuple(float(channel in names) for names in enumerate(COLOUR_NAMES))
-        return Decoding(self.encoding, self.full_scale, weights)
+        return Decoding(self.encoding, self.full_scale, weights, self.calibration)
 
     def as_bands(self) -> "Raster":
         """With no band taken for a colour or for opacity."""

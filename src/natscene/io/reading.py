@@ -123,7 +123,7 @@ def read_colour(path: FilePath, options: ReadOptions) -> ColourImage:
             alpha = np.divide(values[..., raster.colours], raster.full_scale, dtype=float)
         if image.has_gaps:
             alpha = np.where(np.isnan(image.pixels), 0.0, 1.0 if alpha is None else alpha)
-        white = 1.0 if raster.encoding else raster.full_scale
+        white = 1.0 if raster.encoding or raster.calibration else raster.full_scale
         return ColourImage(raster.decoding().precise_light(values), alpha, image, white)
 
 

@@ -176,6 +176,21 @@ def test_netcdf_is_unpacked_upright_with_its_spacing(tmp_path, engine, order):
             {"missing_value": np.int16(-1), "_Unsigned": "true"},
             [1, 2, np.nan],
         ),
+        (
+            np.int16([4, 8, 20_000]),
+            {"valid_range": [0.0, 10_000.0], "scale_factor": 0.25, "add_offset": -50.0},
+            [-49, -48, np.nan],
+        ),
+        (
+            np.int16([-4, 8, 20_000]),
+            {"valid_range": [0.0, 10_000.0], "scale_factor": 0.25},
+            [np.nan, 2, 5000],
+        ),
+        (
+            np.uint8([0, 2, 100]),
+            {"valid_range": [0.0, 80.0], "scale_factor": 0.5, "add_offset": -32.0},
+            [np.nan, np.nan, 18],
+        ),
         (np.uint32([1, 2, 2**32 - 1]), {}, [1, 2, np.nan]),
         (np.int64([1, 2, 2 - 2**63]), {}, [1, 2, np.nan]),
     ],
@@ -185,6 +200,14 @@ def test_netcdf_s_other_missing_values(tmp_path, stored, attributes, expected):
         file["inner/field"] = np.tile(stored, (2, 1))
         file["inner/field"].attrs.update(attributes)
     assert ref.error(ns.read(path, dataset="inner/field"), np.tile(expected, (2, 1))) == 0
+
+
+@pytest.mark.parametrize("names", [("south_north", "west_east_stag"), ("yc", "xc")])
+def test_netcdf_sides_are_known_by_name_in_any_order(tmp_path, names):
+    field = xr.DataArray(STACK[:, ::-1], dims=("time", *names), name="field")
+    field = field.assign_coords(yc=np.arange(48)) if "yc" in names else field
+    field.T.to_netcdf(path := tmp_path / "a.nc", engine="scipy")
+    assert np.array_equal(ns.read(path, frame=3, spacing=1), STACK[3])
 
 
 def test_netcdf_bands_and_latitudes(tmp_path, saved):

@@ -132,7 +132,7 @@ def test_bands_that_are_not_colours_need_a_channel(tiff):
         (PLANE, {"photometric": "cfa"}, "CFA"),
         (ref.GREY, {"photometric": "miniswhite"}, "min-is-white"),
         (ref.GREY * 1j, {}, "complex"),
-        (ref.SRGB8, {"compression": 33004}, "JPEG 2000"),
+        (ref.SRGB8, {"compression": 33004, "software": False}, "JPEG 2000"),
         (PLANE, {"extratags": [(50706, "B", 4, (1, 4, 0, 0))]}, "raw file"),
     ],
 )
@@ -266,3 +266,50 @@ def test_a_palette_of_16_bit_indices_is_decoded(tiff):
     table = np.tile(np.arange(65536, dtype="u2"), (3, 1))
     path = tiff(ref.codes(ref.to_srgb(ref.GREY), 16), colormap=table)
     assert ref.error(ns.read(path), ref.GREY) < 0.01
+
+
+def test_jpeg_2000_from_other_writers_than_libvips_is_read(tiff):
+    assert ref.error(ns.read(tiff(ref.SRGB8, compression=33004)), ref.GREY) < 0.01
+
+
+@pytest.mark.parametrize("scale", [0.1, -0.1])
+@pytest.mark.parametrize("shape", [(48, 64), (48, 64, 3)])
+@pytest.mark.parametrize("lowest", [0, 252])
+def test_a_scale_keeps_rounding_and_saturation(tiff, scale, shape, lowest):
+    stored = np.random.default_rng(0).integers(lowest, 256, shape, np.uint8)
+    path = tiff(stored, extratags=gdal_tags("-1", *[(scale, 5)] * 3))
+    scaled, plain = ns.read(path), ns.read(path, encoding="linear")
+    assert scaled.saturated_fraction == plain.saturated_fraction > 0
+    assert scaled.rounding_variance == pytest.approx(plain.rounding_variance, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    "display", [{"photometric": "miniswhite"}, {"colormap": np.full((3, 256), 999, "u2")}]
+)
+def test_a_scale_is_of_the_stored_values_however_they_are_displayed(tiff, display):
+    stored = ref.SRGB8[..., 0]
+    path = tiff(stored, extratags=gdal_tags("-1", (0.5, 5)), **display)
+    assert np.array_equal(ns.read(path), 0.5 * stored + 5)
+
+
+def test_each_page_has_its_own_scale_and_map(tmp_path):
+    with tifffile.TiffWriter(path := tmp_path / "a.tif") as file:
+        for k in (2, 3):
+            tags = [*gdal_tags("-1", (k, 0)), *geo_tags(UTM, numbers=(k, k, 0))]
+            file.write(PLANE, extratags=tags, metadata=None)
+    image = ns.read(path, frame=1)
+    assert np.array_equal(image, 3.0 * PLANE)
+    assert image.spacing == (3, 3)
+
+
+@pytest.mark.parametrize("stored", [ref.SRGB8, ref.GREY.astype("f4")])
+def test_imagej_calibrates_neither_colours_nor_floats(tiff, stored):
+    path = tiff(stored, imagej=True, metadata={"cf": 0, "c0": 5.0, "c1": 2.0})
+    assert ref.error(ns.read(path), ref.GREY) < 0.01
+
+
+def test_a_map_that_names_no_system_has_no_unit_to_rename(tiff):
+    path = tiff(PLANE, extratags=[(33550, "d", 3, (0.11, 0.11, 0))])
+    assert ns.read(path).unit == "map unit"
+    with pytest.raises(ns.InputError, match="pass spacing="):
+        ns.read(path, unit="km")

@@ -9,13 +9,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import imagecodecs
 import numpy as np
 import tifffile
-from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage
+from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage
 
 from natscene.core.errors import InputError
-from natscene.core.threads import thread_count
 from natscene.image.raster import Raster
 from natscene.io.limits import check_size
 from natscene.io.options import ReadOptions
@@ -27,12 +25,11 @@ from natscene.io.readers import (
     valid_orientation,
     with_declared_encoding,
 )
-from natscene.io.readers.pictures.calibration import calibrated
+from natscene.io.readers.pictures.calibration import calibration_of
 from natscene.io.readers.pictures.geotiff import on_map
+from natscene.io.readers.pictures.tiff_samples import GREY, JPEG, nodata_of, samples_of
 
-_GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
-_JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
-_ORIENTATION, _GDAL_NODATA = 274, 42113
+_ORIENTATION = 274
 
 
 def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
@@ -52,7 +49,7 @@ def frames(path: Path, options: ReadOptions) -> Iterator[Frame]:
             check_size(options.max_pixels, page.tilelength or 1, page.tilewidth or 1)
             with Intercepted(tifffile.logger()):
                 raster = _masked(_raster(page, options), masks[index : index + 1])
-                return calibrated(on_map(raster, pages[0]), pages[0], options)
+                return on_map(raster, page if page.is_geotiff else pages[0])
 
         yield from numbered(len(pages), load)
 
@@ -88,77 +85,51 @@ def _described_frames(page: TiffPage) -> int:
     return math.prod(shape[: -len(own)]) if shape[-len(own) :] == own else 1
 
 
-def _check_compression(page: TiffPage) -> None:
-    """Refuse what tifffile would misread."""
-    bands = page.shaped[-1]
-    if bands >= 3 and page.compression == COMPRESSION.JPEG_2000_LOSSY:  # It may hide YCbCr.
-        raise InputError("colour TIFF with lossy JPEG 2000 compression is not supported")
-    if bands == 3 and page.compression in _JPEG and page.photometric in _GREY:
-        raise InputError("JPEG compression of three bands that are not colours is not supported")
-    if page.compression == COMPRESSION.LERC:
-        file = page.parent.filehandle
-        for offset, size in zip(page.dataoffsets, page.databytecounts, strict=True):
-            file.seek(offset)
-            if size and imagecodecs.lerc_decode(file.read(size), masks=True)[1] is not None:
-                raise InputError(
-                    "LERC compression with missing pixels is not supported; "
-                    "save it with another, such as Deflate"
-                )
-
-
-def _values(page: TiffPage) -> np.ndarray:
-    ends = map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))
-    if max(ends) > page.parent.filehandle.size:
-        raise InputError("truncated: the TIFF file ends before its pixels do")
-    if len(page.dataoffsets) < math.prod(page.chunked):
-        raise InputError("damaged: the TIFF file lists too few strips or tiles")
-    _check_compression(page)
-    if (nodata := _nodata(page)) is not None and page.dtype is not None:
-        # It fills tiles that were left out. tifffile puts 0 for some, such as int16's 32767.
-        if page.dtype.kind == "f":
-            page.nodata = math.nan
-        elif page.dtype.kind == "i" and 0 < nodata <= np.iinfo(page.dtype).max:
-            page.nodata = int(nodata)
-    is_threaded = len(page.dataoffsets) > 1 and page.maxworkers > 1
-    values = page.asarray(maxworkers=min(thread_count(), page.maxworkers) if is_threaded else 1)
-    if values.dtype.kind not in "buif":
-        raise InputError(f"its pixels are {values.dtype}, not real numbers")
-    planes = values.reshape(-1, page.imagelength, page.imagewidth, page.shaped[-1])
-    bands = planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, -1)
-    return bands.astype(np.uint8) if bands.dtype == bool else bands
-
-
 def _raster(page: TiffPage, options: ReadOptions) -> Raster:
-    values = _values(page)
+    values = samples_of(page)
     white = 2**page.bitspersample - 1 if values.dtype.kind == "u" else None
-    if page.photometric == PHOTOMETRIC.PALETTE:
+    calibration = calibration_of(page) if options.encoding is None else None
+    is_palette = page.photometric == PHOTOMETRIC.PALETTE
+    # A palette, or white for zero, is only a way to display values that were measured.
+    if is_palette and (calibration or page.parent.is_imagej):
+        raster = Raster(values[..., :1], nodata=nodata_of(page))
+    elif is_palette:
         raster = _from_palette(page, values)
     else:
+        if page.photometric == PHOTOMETRIC.MINISWHITE and not calibration:
+            _invert(values, white)
         raster = _from_samples(page, values, white)
-        raster.nodata = _nodata(page)
+        raster.nodata = nodata_of(page)
     raster.orientation = valid_orientation(page.tags.valueof(_ORIENTATION))
-    raster.flags = frozenset({"jpeg"} if page.compression in _JPEG else ())
+    raster.flags = frozenset({"jpeg"} if page.compression in JPEG else ())
+    if calibration:
+        raster.calibration = calibration
+        return raster
     return with_declared_encoding(raster, options, profile=page.iccprofile)
 
 
+def _invert(values: np.ndarray, white: int | None) -> None:
+    if white is None:
+        raise InputError("min-is-white is supported only for unsigned whole numbers")
+    values[..., 0] = white - values[..., 0]
+
+
 def _from_palette(page: TiffPage, indices: np.ndarray) -> Raster:
-    if page.parent.is_imagej:  # There the map is only a way to display measured values.
-        return Raster(indices[..., :1], nodata=_nodata(page))
     entries = np.asarray(page.colormap)
     colours = (entries >> 8 if entries.max() > 255 else entries).T.astype(np.uint8)
     extra = (indices[..., 1:2] >> 8 * (indices.itemsize - 1)).astype(np.uint8)
     values = np.dstack([colours.take(indices[..., 0], axis=0), extra])
-    missing = None if (nodata := _nodata(page)) is None else indices[..., 0] == nodata
+    missing = None if (nodata := nodata_of(page)) is None else indices[..., 0] == nodata
     return Raster(values, 3, values.shape[2] == 4 and _is_alpha(page.extrasamples), missing=missing)
 
 
 def _from_samples(page: TiffPage, values: np.ndarray, white: int | None) -> Raster:
-    is_converted = page.compression in _JPEG and page.planarconfig == 1
+    is_converted = page.compression in JPEG and page.planarconfig == 1
     if page.photometric == PHOTOMETRIC.RGB or (
         page.photometric == PHOTOMETRIC.YCBCR and is_converted
     ):
         colours = 3
-    elif page.photometric in _GREY:
+    elif page.photometric in GREY:
         colours = 1
     else:
         model = getattr(page.photometric, "name", page.photometric)
@@ -167,10 +138,6 @@ def _from_samples(page: TiffPage, values: np.ndarray, white: int | None) -> Rast
         )
     if values.shape[2] < colours:
         raise InputError("damaged: the TIFF file declares RGB, but has fewer than three bands")
-    if page.photometric == PHOTOMETRIC.MINISWHITE:
-        if white is None:
-            raise InputError("min-is-white is supported only for unsigned whole numbers")
-        values[..., 0] = white - values[..., 0]
     has_alpha = values.shape[2] == colours + 1 and _is_alpha(page.extrasamples)
     if values.shape[2] > colours + has_alpha:
         *others, last = page.extrasamples or (EXTRASAMPLE.UNSPECIFIED,)
@@ -184,14 +151,9 @@ def _is_alpha(extra_samples: tuple[int, ...]) -> bool:
     return EXTRASAMPLE.UNSPECIFIED not in extra_samples
 
 
-def _nodata(page: TiffPage) -> float | None:
-    declared = page.tags.valueof(_GDAL_NODATA)
-    return None if declared is None else float(declared.replace(",", "."))
-
-
 def _masked(raster: Raster, masks: list[TiffPage]) -> Raster:
     for mask in masks:
         if (mask.imagelength, mask.imagewidth) == raster.values.shape[:2]:
-            hidden = _values(mask)[..., 0] == 0
+            hidden = samples_of(mask)[..., 0] == 0
             raster.missing = hidden if raster.missing is None else hidden | raster.missing
     return raster
