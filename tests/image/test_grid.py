@@ -47,7 +47,6 @@ def test_without_coordinates_the_unit_is_the_pixel():
         {"names": ("lat", "lon")},
         {"names": ("j", "i"), "units": ("degrees_north", "degrees_east")},
         {"names": ("j", "i"), "units": ("degrees_N", "degreesE")},
-        {"units": ("degrees", "degrees")},
         {"x": X**1.1},
         {"x": np.arange(64).astype("M8[D]")},
         {"units": ("hPa", "m")},

@@ -53,8 +53,6 @@ def _grid(array: Any, y: str, x: str) -> Grid:
     labels = _labels(array, y) | _labels(array, x)
     if labels & (_LATITUDE | _LONGITUDE):
         return LATITUDE_LONGITUDE
-    if labels.intersection(_DEGREES):  # CF's unit for a rotated pole. Visual angle is in "deg".
-        return Grid(obstacle="is in degrees, which may be latitude and longitude")
     dy, dx = _even_step(array, y), _even_step(array, x)
     if dy is None or dx is None:
         return Grid(obstacle=f"has no evenly spaced numbers along {x if dy else y}")

@@ -308,8 +308,6 @@ def test_imagej_calibrates_neither_colours_nor_floats(tiff, stored):
     assert ref.error(ns.read(path), ref.GREY) < 0.01
 
 
-def test_a_map_that_names_no_system_has_no_unit_to_rename(tiff):
-    path = tiff(PLANE, extratags=[(33550, "d", 3, (0.11, 0.11, 0))])
-    assert ns.read(path).unit == "map unit"
-    with pytest.raises(ns.InputError, match="pass spacing="):
-        ns.read(path, unit="km")
+def test_a_map_that_names_no_system_takes_the_users_unit(tiff):
+    image = ns.read(tiff(PLANE, extratags=[(33550, "d", 3, (0.11, 0.11, 0))]), unit="km")
+    assert (image.spacing, image.unit) == ((0.11, 0.11), "km")

@@ -144,16 +144,6 @@ def test_other_codecs(tmp_path, suffix, codec):
     assert ref.error(frames(path), GREY) < 0.02
 
 
-@pytest.mark.parametrize(("repeats", "matrix", "tag"), [(1, 6, 2), (20, 1, 2), (20, 6, 6)])
-def test_an_undeclared_matrix_goes_by_the_size(tmp_path, repeats, matrix, tag):
-    light = np.tile(ref.LIGHT, (1, repeats, 1))
-    frame = ref.luma_chroma_frame(ref.to_srgb(light), "yuv444p", matrix=matrix, is_full=False)
-    frame.colorspace = tag
-    tags = {"width": 64 * repeats, "colorspace": tag}
-    path = film(tmp_path / "a.mkv", [frame], layout="yuv444p", **tags)
-    assert ref.error(ns.read(path), light @ ref.WEIGHTS) < 0.008
-
-
 def test_a_turn_declared_inside_h264_holds_for_later_frames(tmp_path):
     source = film(tmp_path / "a.mp4", SRGB8)
     with av.open(source) as plain, av.open(path := tmp_path / "b.mp4", "w") as turned:

@@ -27,7 +27,6 @@ from natscene.io.readers import Frame, picture_raster, with_declared_encoding
 _CONTAINERS = {"format_whitelist": "mov,matroska,avi,mpeg,mpegts", "protocol_whitelist": "none"}
 _CAREFUL = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 _MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
-_BT709, _UNSPECIFIED = 1, 2
 _WITH_OPACITY = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 """FFmpeg's own decoders pass over WebM's opacity."""
 
@@ -92,7 +91,6 @@ def _raster(
     if frame.is_corrupt:
         raise InputError("the frame is damaged")
     layout, white = _layout(frame)
-    _assume_matrix(frame)
     converted = converter.reformat(frame, format=layout, interpolation=_CAREFUL, threads=1)
     orientation = _orientation(frame, turn)
     spacing = (1.0, aspect) if orientation < 5 else (aspect, 1.0)
@@ -119,13 +117,6 @@ def _layout(frame: av.VideoFrame) -> tuple[str, int]:
     white = 65535 if stored.is_rgb else 2**16 - 2 ** (16 - shifted)
     # Planar, because FFmpeg garbles 4:2:0 on its way to packed 16-bit colour.
     return "gbrap16le" if has_alpha else "gbrp16le", white
-
-
-def _assume_matrix(frame: av.VideoFrame) -> None:
-    """Players take high definition that declares none for BT.709, where FFmpeg takes BT.601."""
-    is_large = frame.width >= 1280 or frame.height > 576
-    if frame.colorspace == _UNSPECIFIED and is_large and not frame.format.is_rgb:
-        frame.colorspace = _BT709
 
 
 def _orientation(frame: av.VideoFrame, default: int) -> int:

@@ -32,8 +32,9 @@ def on_map(raster: Raster, page: TiffPage) -> Raster:
     unit = (
         _EPSG_UNITS.get(keys["ProjLinearUnitsGeoKey"]) if "ProjLinearUnitsGeoKey" in keys else usual
     )
-    # With no unit at all, unit="km" would rename metres, or the degrees of a rotated pole.
-    grid = Grid((math.hypot(*row), math.hypot(*column)), unit or "map unit")
+    if projection is not None:  # With no unit at all, unit="km" would rename metres.
+        unit = unit or "map unit"
+    grid = Grid((math.hypot(*row), math.hypot(*column)), unit)
     implied = _GEOGRAPHIC if "GeographicTypeGeoKey" in keys and projection is None else None
     is_geographic = keys.get("GTModelTypeGeoKey", implied) == _GEOGRAPHIC
     orientation = orientation_of(False, row[1] > 0, column[0] < 0)
