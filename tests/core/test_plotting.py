@@ -7,7 +7,7 @@ from natscene.core.plotting import show_plane
 
 @pytest.mark.parametrize(
     ("shape", "spacing", "tallness"),
-    [((64, 96), (3, 1), 2), ((64, 4800), (1, 1), 1 / 4), ((64, 64), (50, 1), 4)],
+    [((64, 96), (3, 1), 2), ((64, 4800), (1, 1), 1 / 6), ((64, 64), (50, 1), 6)],
 )
 def test_only_a_thin_strip_is_drawn_out_of_shape(shape, spacing, tallness):
     ax = Figure(figsize=(5, 5)).subplots()

@@ -16,7 +16,7 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#0
 GREY = "#777777"
 
 _LONGEST_SHOWN = 2048
-_MOST_ELONGATED = 4
+_MOST_ELONGATED = 6
 
 
 def axes_or_new(ax: "Axes | None", **subplot_options: Any) -> "Axes":
