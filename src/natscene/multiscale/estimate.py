@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from natscene.image import Image, ImageLike, as_image
+from natscene.multiscale.border import has_border
 from natscene.multiscale.exponents import fit_exponents
 from natscene.multiscale.flags import raised
 from natscene.multiscale.intervals import jackknife_intervals
@@ -69,6 +70,7 @@ def multiscaling(
     share = _edge_share(image, fields, blocks, tables[0], scales, measured, gain)
     own = {
         "one_edge": share > 0.5,
+        "border": has_border(image),
         "few_windows": image.has_gaps and _loses_large_windows(image, fields, scales, blocks),
         "small_image": max(scales.tolist()) > quarter,
         "saturated": image.saturated_fraction > MAX_SATURATED,

@@ -14,6 +14,7 @@ from natscene.multiscale.options import DEFAULT_ORDERS
 FLAG_MEANINGS = {
     "gaussian": "Pixel differences have tails no heavier than noise, which also fits the law.",
     "quantised": "Pixel differences are mostly single grey levels, so rounding sets the moments.",
+    "border": "Flat bars or a frame surround the picture, and their edges pass for the scene's.",
     "poor_fit": "The ESS exponents do not follow the log-Poisson law.",
     "at_bound": "The best β is at an end of the range searched, 0 or 2.",
     "inadmissible": "β is 1 or more, or D∞ lies outside 0 to 2: no log-Poisson process has them.",
@@ -38,10 +39,10 @@ FLAG_MEANINGS = {
 
 AGAINST_VERDICT = frozenset(
     "gaussian quantised poor_fit at_bound inadmissible few_orders no_scaling no_windows "  # noqa: SIM905
-    "unscreened".split()
+    "border unscreened".split()
 )
 GOOD_CHI2 = 1.3
-_NOISE = "gaussian", "quantised"
+_NO_SCENE = frozenset({"gaussian", "quantised", "border"})
 _INHERITED = frozenset(
     {"assumed_encoding", "few_windows", "gaps", "jpeg", "saturated", "small_image"}
 )
@@ -90,16 +91,14 @@ def fit_flags(
 
 
 def pooled_flags(flags: Sequence[Collection[str]] | None, shares: np.ndarray) -> frozenset[str]:
-    """A set inherits a doubt about its input from any image, and "noise" from half its weight."""
+    """A set inherits a doubt from any image, and that it is no scene from half its weight."""
     if flags is None:
         return frozenset({"unscreened"})
     if len(flags) != len(shares):
         raise InputError(f"flags must hold the flags of each of the {len(shares)} images")
-    gaussian, quantised = (np.array([flag in own for own in flags]) for flag in _NOISE)
-    inherited = _INHERITED & frozenset().union(*flags)
-    if shares[gaussian | quantised].sum() < 0.5 - 1e-9:
-        return inherited
-    return inherited | raised({"gaussian": gaussian.any(), "quantised": quantised.any()})
+    seen = frozenset().union(*flags)
+    is_no_scene = [not _NO_SCENE.isdisjoint(own) for own in flags]
+    return seen & (_INHERITED if shares[is_no_scene].sum() < 0.5 - 1e-9 else _INHERITED | _NO_SCENE)
 
 
 def raised(flags: Mapping[str, object]) -> frozenset[str]:
