@@ -44,7 +44,7 @@ def test_blocks_tile_the_centre():
 @pytest.mark.parametrize("option", ["crop", "resize"])
 def test_nothing_is_enlarged(option):
     image = ns.Image(field(5))
-    assert prepared(image, **{option: (48, 64)}) is image
+    assert prepared(image, **{option: (48, 64)}) == (image, set())
     with pytest.raises(ns.InputError, match=f"too small to {option}"):
         prepared(image, **{option: 49})
 

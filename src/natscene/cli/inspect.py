@@ -61,11 +61,13 @@ def inspect(
     from natscene.study.store.records import COLUMNS
 
     check_writable([out] if out else [], inputs=[file])
-    image = prepared(read(file, **_among(given, _READING)), **_among(given, ("crop", "resize")))
+    image = read(file, **_among(given, _READING))
+    image, resizing_flags = prepared(image, **_among(given, ("crop", "resize")))
     study = analyze([image], **_among(given, _SPECTRAL + _MULTISCALE))
     row: dict[str, Any] = {name: study.column(name)[0] for name in COLUMNS}
     row |= {"path": str(file), "frame": frame}
-    row |= {"flags": row["flags"].split(), "log_poisson": bool(row["log_poisson"])}
+    flags = sorted(resizing_flags.union(row["flags"].split()))
+    row |= {"flags": flags, "log_poisson": bool(row["log_poisson"])}
     if row["error"] and row["band_low"] is None and row["tau2"] is None:
         raise InputError(f"{file}: {row['error']}")
     for note in filter(None, [row["error"], *study.notes]):

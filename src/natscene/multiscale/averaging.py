@@ -30,6 +30,11 @@ class Average:
             log_moments = np.where(usable[..., None, None], log_moments, nothing)
         return cls(log_moments, usable.astype(np.float64), how == "log")
 
+    def with_units_alike(self, codes: np.ndarray) -> "Average":
+        """Of logs: the images that share a code together count as one."""
+        weights = 1 / np.bincount(codes, self.counts.any(axis=1)).clip(min=1)[codes, None]
+        return Average(self.totals * weights[..., None, None], self.counts * weights, self.of_logs)
+
     def tables(self) -> np.ndarray:
         """``ln M[scale, order]`` of the whole set, and then of each direction."""
         totals, counts = self._add(self.totals, axis=0), self.counts.sum(axis=0)

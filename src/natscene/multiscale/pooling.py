@@ -89,13 +89,15 @@ def pool_log_moments(
     how: str = "log",
     direction: str | None = None,
     clusters: Labels | None = None,
+    clusters_alike: bool = False,
     dispersion_groups: int | Labels | None = None,
     resamples: int = 1000,
     rng: np.random.Generator | int | None = 0,
 ) -> Multiscaling:
     """`pool`, from stored ``ln M[image, direction, scale, order]`` and each image's ``flags``.
 
-    Where ``orders`` lacks 2, the stack holds that order in one more column, at the end.
+    Where ``orders`` lacks 2, the stack holds that order in one more column, at the end. With
+    ``clusters_alike``, a mean of logs counts each cluster once, in place of each image.
     """
     scales, orders = check_scales(scales), check_orders(orders)
     measured = with_second_order(orders)
@@ -113,12 +115,13 @@ def pool_log_moments(
     usable = np.isfinite(stack[..., measured.tolist().index(2)]).all(axis=-1)
     if not usable.any():
         raise InputError("no image of the set has a second moment that is positive at every scale")
+    units = np.arange(len(stack)) if clusters is None else _codes("clusters", clusters, len(stack))
     average = Average.of(stack, usable, how)
+    average = average.with_units_alike(units) if clusters_alike else average
 
     tables = average.tables()
     dispersion = _dispersion(average, dispersion_groups, scales, measured)
     weights = 1.0 if dispersion is None else 1 / np.where(dispersion > 0, dispersion, np.inf)
-    units = np.arange(len(stack)) if clusters is None else _codes("clusters", clusters, len(stack))
     resampled = average.resampled(units, resamples, as_generator(rng))
     fits = fit_exponents(np.concatenate([tables, resampled]), scales, measured, weights=weights)
     if dispersion is not None and not math.isnan(fits.beta[0]):

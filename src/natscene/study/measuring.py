@@ -50,8 +50,9 @@ def steps(settings: Settings) -> tuple[Callable[[Any], Any], ...]:
 def _begin(settings: Settings, image: "Image") -> _Draft:
     from natscene.image import as_image
 
-    image = as_image(prepared(image, crop=settings.crop, resize=settings.resize))
-    return _Draft(image, _plain_columns(image), image.flags)
+    image, flags = prepared(image, crop=settings.crop, resize=settings.resize)
+    image = as_image(image)
+    return _Draft(image, _plain_columns(image), image.flags | flags)
 
 
 def _add(

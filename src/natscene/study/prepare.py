@@ -12,6 +12,9 @@ if TYPE_CHECKING:
 
 Size = int | tuple[int, int]
 
+_BLURRING_FACTOR = 3
+_MOST_SQUASH = 1.05
+
 
 def check_size(name: str, size: Size | None) -> Size | None:
     """The option ``name`` as one side or as ``(height, width)``, in plain integers."""
@@ -23,11 +26,24 @@ def check_size(name: str, size: Size | None) -> Size | None:
     return int(sides[0]) if len(sides) == 1 else (int(sides[0]), int(sides[1]))
 
 
-def prepared(image: "Image", *, crop: Size | None = None, resize: Size | None = None) -> "Image":
-    """``image`` cropped and then resized, each only if asked."""
+def prepared(
+    image: "Image", *, crop: Size | None = None, resize: Size | None = None
+) -> tuple["Image", frozenset[str]]:
+    """``image`` cropped and then resized, each only if asked, and the flags of the resizing."""
     if crop is not None:
         image = centre_crop(image, crop)
-    return image if resize is None else resized(image, resize)
+    if resize is None:
+        return image, frozenset()
+    small = resized(image, resize)
+    low, high = factors = sorted(
+        old / new for old, new in zip(image.shape, small.shape, strict=True)
+    )
+    flags = {
+        # A cut pixel is taken for uniform, though it was a mean over its area already.
+        "resize_blur": any(factor % 1 and factor < _BLURRING_FACTOR for factor in factors),
+        "squashed": image.unit == "pixel" and high > _MOST_SQUASH * low,
+    }
+    return small, frozenset(flag for flag, is_raised in flags.items() if is_raised)
 
 
 def centre_crop(image: "Image", size: Size) -> "Image":

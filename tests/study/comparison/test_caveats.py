@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import natscene as ns
+from tests.reference.fields import dead_leaves
 from tests.study.comparison.test_compare import fields, row_of, with_columns
 
 
@@ -104,3 +105,38 @@ def test_codes_and_unknown_names_get_a_hint():
         study.compare()
     with pytest.raises(ns.InputError, match="'slope'; try alpha"):
         study.compare(by="condition", statistics="slope")
+
+
+def test_a_long_still_clip_pools_as_one_image(tmp_path):
+    images = [dead_leaves((64, 64), seed, leaves=20 * seed + 20) for seed in range(5)]
+    for group, frames in (("a", 1), ("b", 30)):
+        (tmp_path / group).mkdir()
+        for index, image in enumerate([np.stack([images[0]] * frames), *images[1:]]):
+            np.save(tmp_path / group / f"{index}.npy", image)
+    pooled = ns.analyze(tmp_path, workers=1).compare().pooled
+    expected = ns.pool([ns.multiscaling(image) for image in images])
+    assert pooled.beta.tolist() == pytest.approx([expected.beta] * 2)
+    assert pooled.tau2.tolist() == pytest.approx([expected.tau2] * 2)
+
+
+def test_blur_and_squashing_by_a_resize_are_named():
+    whole, wide = fields(3, 2, side=128), [each[:80] for each in fields(3, 2, side=128, seed=1)]
+    study = ns.analyze({"a": whole, "b": wide}, resize=(64, 64))
+    for flag in ("resize_blur", "squashed"):
+        assert f"{flag} is common or uneven (a: 0%, b: 100%)" in told(study.compare())
+    assert "resize_blur" not in ns.analyze(whole, resize=40).table["flags"].sum()
+
+
+def test_a_correlation_names_what_changes_along_its_column():
+    images = fields(4, 2) + fields(4, 2, side=96, seed=1)
+    study = with_columns(images, year=range(1990, 1998), lot=[1, 2, 3, 4] * 2)
+    assert "low year: 64 x 64, high year: 96 x 96" in told(study.compare(by="year"))
+    assert "differ in image size" not in told(study.compare(by="lot"))
+
+
+def test_copies_are_named_unless_they_share_a_cluster():
+    study = with_columns(
+        fields(4, 2) * 2 + fields(4, 2), group=list("aaaaaaaabbbb"), n=[0, 1, 2, 3] * 3
+    )
+    assert "4 images with exactly the numbers of another" in told(study.compare())
+    assert "Copies" not in told(study.compare(cluster="n"))

@@ -29,6 +29,16 @@ def unlabelled(names: pd.Series, members: Membership, by: str, cluster: str | No
     return notes
 
 
+def copies(members: Membership) -> list[str]:
+    """On images that stand more than once in a group, each time as independent evidence."""
+    numbers = members.table[["mean", "alpha", "tau2"]].assign(group=members.groups)
+    count = int(numbers[~numbers.assign(cluster=members.clusters).duplicated()].duplicated().sum())
+    return [
+        f"Copies count as independent, which makes p too small: {counted(count, 'image')} with "
+        "exactly the numbers of another. Remove them, or give them one cluster."
+    ] * bool(count)
+
+
 def doubtful_values(values: pd.DataFrame) -> list[str]:
     """On statistics that some images lack, and on dimensions that no set can have."""
     notes = []

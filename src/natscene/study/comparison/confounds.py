@@ -14,15 +14,25 @@ Rows = dict[str, np.ndarray]
 
 _SIZE_RATIO = 1.05
 _SHARE_GAP = 0.2
+_DOUBTS = "border", "leakage", "noise_floor", "quantised", "resize_blur", "saturated", "squashed"
+_COMMON = 0.5
 _CAUTION = "That alone can make their statistics differ"
 _JPEG_NAME = re.compile(r"\.(?:jpe?g|jpe|jfif)$", re.IGNORECASE)
 
 
 def confounds(table: pd.DataFrame, groups: pd.Series) -> list[str]:
-    """A sentence each where the groups differ in size, spacing, encoding or JPEG history."""
+    """A sentence each where the groups differ in size, spacing, encoding, history or flags."""
     codes, names = pd.factorize(groups.to_numpy())
     rows = {name: np.flatnonzero(codes == code) for code, name in enumerate(names)}
-    return [line for each in (_sizes, _spacings, _encodings, _jpeg) for line in each(table, rows)]
+    checks = _sizes, _spacings, _encodings, _jpeg, _doubts
+    return [line for check in checks for line in check(table, rows)]
+
+
+def confounds_along(table: pd.DataFrame, scores: pd.Series) -> list[str]:
+    """`confounds` between the lower and the higher half of the ``scores``."""
+    middle = scores.median()
+    is_high = scores > middle if middle < scores.max() else scores == middle
+    return confounds(table, is_high.map({False: f"low {scores.name}", True: f"high {scores.name}"}))
 
 
 def _sizes(table: pd.DataFrame, rows: Rows) -> list[str]:
@@ -78,6 +88,19 @@ def _jpeg(table: pd.DataFrame, rows: Rows) -> list[str]:
         f"The groups differ in JPEG history (share that is or was JPEG; {listed(each, most=8)}). "
         f"{_CAUTION}."
     ]
+
+
+def _doubts(table: pd.DataFrame, rows: Rows) -> list[str]:
+    """A flag that most images have may still move one group more than another."""
+    codes, texts = pd.factorize(table["flags"].to_numpy())
+    lines = []
+    for flag in _DOUBTS:
+        has_it = np.array([flag in text.split() for text in texts])[codes]
+        shares = {name: has_it[inside].mean() for name, inside in rows.items()}
+        if np.ptp([*shares.values()]) >= _SHARE_GAP or max(shares.values()) > _COMMON:
+            each = listed((f"{name}: {share:.0%}" for name, share in shares.items()), most=8)
+            lines.append(f"The flag {flag} is common or uneven ({each}). {_CAUTION}.")
+    return lines
 
 
 def _differ(sizes: Iterable[float]) -> bool:

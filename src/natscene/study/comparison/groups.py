@@ -14,7 +14,7 @@ from natscene.core.errors import InputError
 from natscene.core.randomness import as_generator
 from natscene.core.text import counted, listed
 from natscene.study.comparison import caveats
-from natscene.study.comparison.confounds import confounds
+from natscene.study.comparison.confounds import confounds, confounds_along
 from natscene.study.comparison.correlation import correlations
 from natscene.study.comparison.differences import differences
 from natscene.study.comparison.findings import LEVEL, STATISTIC_NAMES, name_of
@@ -69,13 +69,14 @@ def compare(
     rng = as_generator(rng)
     if is_numeric:
         result = _correlate(members, values, members.table[by], resamples, rng)
-        notes = caveats.too_few_to_correlate(members) + caveats.codes(members.table[by])
+        notes = confounds_along(members.table, members.table[by])
+        notes += caveats.too_few_to_correlate(members) + caveats.codes(members.table[by])
     else:
         result, tested = _contrast(members, values, _margins(values, margins), resamples, rng)
         notes = confounds(members.table, members.groups)
         notes += caveats.too_few_to_differ(members, resamples, tested)
     notes += [*lost, *shared.notes, *left_out, *caveats.doubtful_values(values)]
-    notes += caveats.unlabelled(names, members, by, cluster)
+    notes += caveats.unlabelled(names, members, by, cluster) + caveats.copies(members)
     return Comparison(
         by, cluster, result, values, shared.band, shared.unit, resamples, notes, members, study
     )

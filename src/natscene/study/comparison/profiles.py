@@ -199,6 +199,7 @@ def _pooled(
             variable=variable,
             flags=flags,
             clusters=clusters,
+            clusters_alike=True,
             resamples=resamples,
             rng=rng,
         )
