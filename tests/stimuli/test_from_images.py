@@ -55,6 +55,15 @@ def test_colour_and_transparency_reach_the_files(photos, tmp_path):
     assert np.mean(after[0].argmax(axis=2) == before[0].argmax(axis=2)) > 0.98
 
 
+@pytest.mark.parametrize("is_soft", [False, True])
+def test_a_soft_aperture_gets_a_note(tmp_path, is_soft):
+    aperture = np.outer(np.hanning(64), np.hanning(64))
+    layers = 0.4 * gaussian_field((64, 64), 2, 0), aperture if is_soft else aperture > 0.2
+    ns.write(tmp_path / "a.png", np.dstack(layers))
+    notes = equate(tmp_path / "a.png", tmp_path / "out").notes
+    assert any("partly transparent" in note for note in notes) == is_soft
+
+
 @pytest.mark.parametrize("file_format", ["tif", "npy"])
 def test_floats_mark_gaps_with_nan(photos, tmp_path, file_format):
     manifest = equate(photos, tmp_path / "out", match="mean", saving=Saving(format=file_format))

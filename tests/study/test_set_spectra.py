@@ -252,3 +252,10 @@ def test_the_mean_spectrum_of_gratings_has_no_exponent():
 def test_a_mean_spectrum_is_flagged_where_leakage_moves_alpha(shape, alpha, window, leaks):
     fields = [gaussian_field(shape, alpha, seed) for seed in range(6)]
     assert ("leakage" in ns.mean_spectrum(fields, crop=None, window=window).flags) == leaks
+
+
+@pytest.mark.parametrize(("ceiling", "is_clipped"), [(1.05, True), (9, False)])
+def test_a_set_is_flagged_if_an_image_is_clipped(ceiling, is_clipped):
+    fields = [np.minimum(gaussian_field((64, 64), 2, seed), ceiling) for seed in range(3)]
+    for measure in (ns.mean_spectrum, ns.information_gain):
+        assert ("saturated" in measure(fields, crop=None).flags) == is_clipped

@@ -10,6 +10,7 @@ from natscene.core.results import Result
 from natscene.core.text import counted, listed
 from natscene.image import Image
 from natscene.spectral.bands import Band
+from natscene.spectral.diagnosis import MAX_SATURATED
 from natscene.spectral.grid import Grid
 from natscene.spectral.statistics import PlaneStatistics
 from natscene.spectral.windows import Window
@@ -57,6 +58,7 @@ class Member(NamedTuple):
         log_unit = 2 * math.log(density.scale / divisor) - math.log(math.prod(grid.padded))
         layout = Layout(grid, plane.band, image.unit, plane.window, by_mean)
         flags = flags | {"signed"} if image.summary.low < 0 else flags
+        flags = flags | {"saturated"} if image.saturated_fraction > MAX_SATURATED else flags
         return cls(layout, log_unit, flags, image.encoding)
 
 

@@ -21,6 +21,7 @@ from natscene.study.sources.arrays import Array
 from natscene.synth.layers import Layers, split
 
 _STEM_BYTES = 180
+_OPAQUE = 0.95
 _RECORDED = ("encoding", "channel", "dataset", "nodata")
 
 
@@ -44,7 +45,7 @@ class Inputs(Sequence[Layers]):
 
     def load(self) -> None:
         """Read every image, and cut out its centre if asked."""
-        assumed = largest = 0
+        assumed = soft = largest = 0
         # Until they are read, the bytes of the files stand for their pixels.
         with threads_for(max((source.content.size for source in self._sources), default=0)):
             outcomes = self._folder.each(self._load, range(len(self._sources)), "Reading")
@@ -53,7 +54,8 @@ class Inputs(Sequence[Layers]):
                 self._folder.fail(self._sources[index].name, outcome)
             else:
                 self._kept.append(index)
-                flags, size = outcome
+                flags, size, is_soft = outcome
+                soft += is_soft
                 assumed, largest = assumed + ("assumed_encoding" in flags), max(largest, size)
         self._folder.require(self._kept)
         self._folder.expect(largest)
@@ -61,6 +63,11 @@ class Inputs(Sequence[Layers]):
             self._folder.notes.append(
                 f"{counted(assumed, 'input')} declared no encoding: 8-bit files were taken as sRGB "
                 "and the rest as linear. --input-encoding changes that."
+            )
+        if soft:
+            self._folder.notes.append(
+                f"{counted(soft, 'input')} had many partly transparent pixels, which count in "
+                "full. The statistics do not hold once such an image lies on a background."
             )
 
     def name(self, index: int) -> str:
@@ -75,8 +82,8 @@ class Inputs(Sequence[Layers]):
     def __getitem__(self, index: Any) -> Any:
         return self._shelf[self._kept[index]]
 
-    def _load(self, index: int) -> tuple[frozenset[str], int] | InputError:
-        """An image's flags and its number of pixels."""
+    def _load(self, index: int) -> tuple[frozenset[str], int, bool] | InputError:
+        """An image's flags, its number of pixels, and whether many are partly transparent."""
         try:
             pixels, image = _read(self._sources[index], self._reading)
             if self._crop is not None:
@@ -85,7 +92,11 @@ class Inputs(Sequence[Layers]):
         except InputError as error:
             return InputError(str(error))  # Its traceback would keep the pixels alive.
         self._shelf[index] = layers
-        return image.flags, pixels.shape[0] * pixels.shape[1]
+        return image.flags, pixels.shape[0] * pixels.shape[1], _is_soft(layers.opacity)
+
+
+def _is_soft(opacity: np.ndarray | None) -> bool:
+    return opacity is not None and bool(opacity.sum() < _OPAQUE * np.count_nonzero(opacity))
 
 
 def _read(source: Source, reading: ReadOptions) -> tuple[np.ndarray, Image]:
