@@ -48,6 +48,7 @@ def join(tmp_path):
         CLEAN.replace("ñ", "n\u0303"),
         CLEAN.replace("file", "which one"),
         CLEAN + "a.png,x,1.5\n",
+        CLEAN.replace(",", "\t").replace("1.5", "1.500").replace("25", "250").replace("3", "3.000"),
         "rating,group,image\n3,x,ñ.png\n1.5,x,a.png\n2.25,y,b.png\n",
     ],
 )
@@ -81,6 +82,9 @@ def test_a_data_frame_indexed_by_file():
     [
         ("file;price\na.png;1.234\n", "'1.234' in column 'price' is ambiguous"),
         ('file,price\na.png,"1,234"\n', "ambiguous"),
+        ("file\tprice\na.png\t1.200\nb.png\t950\n", "'1.200' in column 'price' is ambiguous"),
+        ("file;version;rating\na.png;1.2;1,234\n", "'1,234' in column 'rating' is ambiguous"),
+        ('file,answers,rating\na.png,"1,2",1.234\n', "'1.234' in column 'rating' is ambiguous"),
         ("file,rating\na.png,1,5\n", "line 2 has more cells"),
         ('file,note\na.png,"open\nb.png,2\nñ.png,3\n', "quotation mark"),
         ("a.png,1\nb.png,2\n", "no header"),
@@ -135,6 +139,47 @@ def test_letter_case_decides_only_between_files_that_differ_in_it(join):
 def test_a_rating_is_not_taken_for_a_numbered_file(join):
     table, _ = join("rating,stimulus\n2,1\n1,2\n", ["1.png", "2.png"])
     assert table["rating"].tolist() == [2, 1]
+
+
+def test_a_row_number_is_not_taken_for_a_numbered_file(join):
+    table, notes = join("id,image,rating\n1,2,20\n2,1,10\n", ["1.png", "2.png"])
+    assert (table["rating"].tolist(), notes) == ([10, 20], [])
+
+
+def test_two_columns_of_files_are_ambiguous_unless_they_agree_or_a_heading_decides(join):
+    text, paths = "distractor,target,rt\nb.png,a.png,1\na.png,b.png,2\n", ["a.png", "b.png"]
+    table, notes = join(text, paths)
+    assert "rt" not in table
+    assert "(distractor, target) name the files" in notes[0]
+    assert join(text.replace("target", "file"), paths)[0]["rt"].tolist() == [1, 2]
+    agreeing = "path,file,rt\nx/a.png,a.png,1\nx/b.png,b.png,2\n"
+    assert join(agreeing, ["x/a.png", "x/b.png"])[0]["rt"].tolist() == [1, 2]
+
+
+def test_errors_among_words_are_missing_and_accents_have_one_spelling(join):
+    table, notes = join("file,site\na.png,caf\u00e9\nb.png,cafe\u0301\nñ.png,#N/A\n")
+    assert (table["site"].nunique(), table["site"].isna().sum(), notes) == (1, 1, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("file,site\na.png,wood\nb.png,NA\n", "'NA' counts as a value"),
+        ("file,site\na.png,1.1\nb.png,1.10\n", "'1.1' and '1.10', which are one number"),
+        ("file,site\ndogs/a.png,1\ndogs/b.png,2\n", "2 metadata rows named another folder"),
+    ],
+)
+def test_a_doubtful_reading_is_named(join, text, cause):
+    (note,) = join(text, ["a.png", "b.png"], root="/data/cats")[1]
+    assert cause in note
+
+
+def test_frames_that_count_from_one_are_not_joined_one_off(join):
+    text = "file,frame,time\nv.tif,1,10\nv.tif,2,20\n"
+    table, notes = join(text, ["v.tif"] * 2, [0, 1])
+    assert "time" not in table
+    assert "count from 1" in notes[0]
+    np.testing.assert_array_equal(join(text, ["v.tif"] * 3, [0, 1, 2])[0]["time"], [np.nan, 10, 20])
 
 
 def test_frames_and_clashing_names(join):

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import pandas as pd
 
+from natscene.core.errors import InputError
 from natscene.core.text import counted, listed
 from natscene.io.formats import is_image_name
 from natscene.study.metadata.matching import FileIndex, Match
@@ -22,18 +23,22 @@ def join_metadata(
     The table's paths start from ``root``. The sheet's ``group`` replaces the table's; other
     names that clash get the prefix ``meta_``.
     """
+    try:
+        return _joined(table, metadata, root)
+    except InputError as error:
+        # Joining happens whenever a study is opened, and a study must open.
+        return table, [f"The metadata was not joined: {error}."]
+
+
+def _joined(table: pd.DataFrame, metadata: Metadata, root: str) -> tuple[pd.DataFrame, list[str]]:
     key, found = _file_column(FileIndex(table["path"].unique(), root), metadata)
-    if key is None:
-        return table, [
-            "The metadata was not joined: none of its columns "
-            f"({listed(metadata.values)}) holds the name of an analysed file."
-        ]
     columns = {name: values for name, values in metadata.values.items() if name != key}
     frame_column = next((name for name in columns if name.casefold() == "frame"), None)
     by_frame = frame_column is not None and table["frame"].notna().any()
     frames: list[Value] = [None] * len(found)
     if frame_column and by_frame:
         frames = columns.pop(frame_column)
+        _check_frames_count_from_zero(table, found, frames)
     rows_of, conflicts = _unique_rows(_closest_rows(found, frames), columns)
     keys = zip(table["path"], table["frame"].astype(object).fillna(0), strict=True)
     chosen = [rows_of.get(key) or rows_of.get((key[0], None)) or [] for key in keys]
@@ -50,6 +55,9 @@ def join_metadata(
         ("metadata row", "matched several files (ambiguous; add the folder or suffix)"): [
             names[row] for row in sorted(several)
         ],
+        ("metadata row", "named another folder (joined by the file's name alone)"): [
+            names[row] for row in sorted(used) if found[row].depth == 1 and found[row].unexplained
+        ],
         ("file", "had metadata rows that disagree (ambiguous; none was used)"): [
             path for path, _ in conflicts
         ],
@@ -62,9 +70,9 @@ def join_metadata(
     ]
 
 
-def _file_column(index: FileIndex, metadata: Metadata) -> tuple[str | None, list[Match]]:
+def _file_column(index: FileIndex, metadata: Metadata) -> tuple[str, list[Match]]:
     """The column that names the most files. A rating of 3 is never taken for ``3.png``."""
-    best: tuple[tuple[int, bool, bool], str | None, list[Match]] = ((0, True, True), None, [])
+    by_score: dict[tuple[int, bool, bool, bool], dict[str, list[Match]]] = defaultdict(dict)
     for name, texts in metadata.texts.items():
         headed = heads_file_names(name)
         if not headed and all(not text or is_number(text) for text in texts):
@@ -73,9 +81,35 @@ def _file_column(index: FileIndex, metadata: Metadata) -> tuple[str | None, list
         matched = {match.files[0] for match in found if match.files}
         with_suffix = any(map(is_image_name, texts))
         numbered = not with_suffix and all(map(is_number, texts))
-        score = (min(len(matched), 1) if numbered else len(matched), with_suffix, headed)
-        best = max(best, (score, name, found), key=lambda candidate: candidate[0])
-    return best[1], best[2]
+        if matched:
+            specific = headed and name.casefold() not in ("id", "name")
+            by_score[1 if numbered else len(matched), with_suffix, headed, specific][name] = found
+    if not by_score:
+        raise InputError(
+            f"none of its columns ({listed(metadata.values)}) holds the name of an analysed file"
+        )
+    best = by_score[max(by_score)]
+    (key, found), *rivals = best.items()
+    if any([m.files for m in other] != [m.files for m in found] for _, other in rivals):
+        raise InputError(
+            f"several columns ({listed(best)}) name the files, in different orders; "
+            "give the heading 'file' only to the one that the rows describe"
+        )
+    return key, found
+
+
+def _check_frames_count_from_zero(
+    table: pd.DataFrame, found: list[Match], frames: list[Value]
+) -> None:
+    if 0 in frames or 1 not in frames:
+        return
+    last = table.dropna(subset="frame").groupby("path")["frame"].max().to_dict()
+    if any(
+        isinstance(frame, int | float) and frame > last.get(file, frame)
+        for match, frame in zip(found, frames, strict=True)
+        for file in match.files
+    ):
+        raise InputError("its frames seem to count from 1; number them from 0, as the table does")
 
 
 def _closest_rows(found: list[Match], frames: list[Value]) -> dict[Key, list[int]]:

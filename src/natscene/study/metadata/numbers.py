@@ -9,10 +9,14 @@ from natscene.core.errors import InputError
 Cell = str | int | float
 Value = str | int | float | None
 
-_MISSING = frozenset(
-    {"", "na", "n/a", "nan", "inf", "-inf", "infinity", "null", "none", "-", "–", "—", "."}
-    | {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+_ALWAYS_MISSING = frozenset(
+    {"", "n/a", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )
+# Among words, these can be values: Namibia, or no treatment.
+_MISSING = _ALWAYS_MISSING.union(
+    {"na", "nan", "inf", "-inf", "infinity", "null", "none", "-", "–", "—", "."}
+)
+_USUAL_MARK_BY_SEPARATOR = {",": ".", ";": ","}
 
 
 def _pattern(mark: str, grouping: str) -> re.Pattern[str]:
@@ -40,12 +44,11 @@ def is_number(cell: Cell) -> bool:
 
 
 def typed_columns(
-    columns: Mapping[str, Sequence[Cell]], *, usual_mark: str | None
+    columns: Mapping[str, Sequence[Cell]], *, separator: str
 ) -> tuple[dict[str, list[Value]], list[str]]:
     """Each column as numbers if it holds only numbers, else as text; and notes on near misses.
 
-    ``1,234`` reads two ways. Then the mark of the other columns decides, or else ``usual_mark``
-    if the column uses it.
+    ``1,234`` reads two ways. Then the other columns and the cells' ``separator`` decide.
     """
     readings = {name: _readings(cells) for name, cells in columns.items()}
     marks = {next(iter(ways)) for ways in readings.values() if len(ways) == 1}
@@ -53,9 +56,10 @@ def typed_columns(
     notes = []
     for name, cells in columns.items():
         if readings[name]:
-            typed[name] = _settle(name, cells, readings[name], marks, usual_mark)
+            typed[name] = _settle(name, cells, readings[name], marks, separator)
+            notes += _merged_labels(name, cells, typed[name])
         else:
-            typed[name] = [str(cell) or None for cell in cells]
+            typed[name] = [None if t.lower() in _ALWAYS_MISSING else t for t in map(str, cells)]
             notes += _near_misses(name, cells)
     return typed, notes
 
@@ -77,20 +81,43 @@ def _settle(
     cells: Sequence[Cell],
     readings: dict[str, list[Value]],
     marks: set[str],
-    usual_mark: str | None,
+    separator: str,
 ) -> list[Value]:
     first, *others = readings.values()
     if not others or first == others[0]:
         return first
-    if len(marks) == 1:
-        return readings[next(iter(marks))]
     doubtful = next(c for c, a, b in zip(cells, first, others[0], strict=True) if a != b)
-    if usual_mark and usual_mark in str(doubtful):
-        return readings[usual_mark]
+    mark = "." if "." in str(doubtful) else ","
+    if len(marks) == 1:
+        # The other column may hold versions or lists, so it cannot overrule the separator.
+        if mark in marks or mark != _USUAL_MARK_BY_SEPARATOR.get(separator):
+            return readings[next(iter(marks))]
+    elif mark == "." and separator != ";" and not _looks_grouped(cells):
+        return readings[mark]
     raise InputError(
         f"{doubtful!r} in column {name!r} is ambiguous: its mark may be a decimal or a thousands "
-        "separator. Save the sheet as .xlsx, or as CSV with commas and decimal points"
+        "separator. Save the sheet as .xlsx, or show the column with four decimals"
     )
+
+
+def _looks_grouped(cells: Sequence[Cell]) -> bool:
+    """No format of decimals pads ``1.200`` with zeros and leaves ``950`` bare."""
+    texts = [cell for cell in cells if isinstance(cell, str)]
+    return any(map(str.isdigit, texts)) and any("." in t and t.endswith("0") for t in texts)
+
+
+def _merged_labels(name: str, cells: Sequence[Cell], values: list[Value]) -> list[str]:
+    """A note if labels such as ``1.1`` and ``1.10`` have become one number."""
+    spellings: dict[Value, str] = {}
+    for text, value in zip(map(str, cells), values, strict=True):
+        if isinstance(value, float) and not value.is_integer():
+            other = spellings.setdefault(value, text)
+            if other != text and other.rstrip("0") == text.rstrip("0"):
+                return [
+                    f"Column {name!r} has both {other!r} and {text!r}, which are one number. "
+                    "If they are labels, put a letter before each."
+                ]
+    return []
 
 
 def _near_misses(name: str, cells: Sequence[Cell]) -> list[str]:
@@ -100,6 +127,8 @@ def _near_misses(name: str, cells: Sequence[Cell]) -> list[str]:
         return [f"Column {name!r} mixes decimal points and commas, so it is kept as text."]
     if 2 * len(words) < len(filled):
         return [f"Column {name!r} is kept as text, because {words[0]!r} is not a number."]
+    if gap := next((cell for cell in cells if cell in ("NA", "NaN", "nan", "NULL")), None):
+        return [f"In column {name!r}, {gap!r} counts as a value. If it is missing, empty the cell."]
     spellings: dict[str, str] = {}
     for word in map(str, words):
         if spellings.setdefault(word.casefold(), word) != word:

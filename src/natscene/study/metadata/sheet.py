@@ -6,6 +6,7 @@ import io
 import json
 import os
 import re
+import unicodedata
 import zipfile
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
@@ -52,7 +53,7 @@ def read_metadata(source: "str | os.PathLike[str] | pandas.DataFrame") -> Metada
     path = Path(source)
     try:
         if path.suffix.lower() in (".xlsx", ".xlsm"):
-            return _from_rows(max(_worksheets(path), key=_promise), usual_mark=".")
+            return _from_rows(max(_worksheets(path), key=_promise))
         return _from_text(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it as 'CSV UTF-8' or as .xlsx") from None
@@ -74,7 +75,7 @@ def _from_frame(frame: "pandas.DataFrame") -> Metadata:
         frame = frame.reset_index()
     cells = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
     header, *body = _rows([frame.columns, *cells])
-    return _from_table(header, body, usual_mark=".")
+    return _from_table(header, body)
 
 
 def _worksheets(path: Path) -> list[list[Row]]:
@@ -106,7 +107,7 @@ def _from_text(text: str) -> Metadata:
             )
         if any("\n" in str(cell) and str(cell).count(separator) >= width for cell in cells):
             raise InputError(f"a quotation mark on line {line} is never closed")
-    return _from_rows(rows, usual_mark=None if separator == ";" else ".")
+    return _from_rows(rows, separator)
 
 
 def _rows(records: Iterable[Iterable[Any]]) -> list[Row]:
@@ -119,7 +120,7 @@ def _cell(value: Any) -> Cell:
         return value
     if isinstance(value, datetime.datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
-    return "" if value is None else str(value).strip()
+    return "" if value is None else unicodedata.normalize("NFC", str(value).strip())
 
 
 def _filled(cells: list[Cell]) -> list[Cell]:
@@ -148,13 +149,13 @@ def _header_index(rows: list[Row]) -> int:
     return max(scores)[-1]
 
 
-def _from_rows(rows: list[Row], *, usual_mark: str | None) -> Metadata:
+def _from_rows(rows: list[Row], separator: str = ",") -> Metadata:
     start = _header_index(rows)
     body = [row for row in rows[start + 1 :] if row[1] != rows[start][1]]
-    return _from_table(rows[start], body, usual_mark=usual_mark)
+    return _from_table(rows[start], body, separator)
 
 
-def _from_table(header: Row, body: list[Row], *, usual_mark: str | None) -> Metadata:
+def _from_table(header: Row, body: list[Row], separator: str = ",") -> Metadata:
     if not body:
         raise InputError("the metadata has a header but no rows")
     columns: dict[str, list[Cell]] = {}
@@ -163,5 +164,5 @@ def _from_table(header: Row, body: list[Row], *, usual_mark: str | None) -> Meta
         if heading != "" or _filled(cells):
             name = " ".join(str(heading).split()) or f"column_{index + 1}"
             columns[f"{name}_{index + 1}" if name in columns else name] = cells
-    values, notes = typed_columns(columns, usual_mark=usual_mark)
+    values, notes = typed_columns(columns, separator=separator)
     return Metadata(values, {name: list(map(str, cells)) for name, cells in columns.items()}, notes)
