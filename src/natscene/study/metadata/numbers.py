@@ -96,7 +96,7 @@ def _settle(
         return readings[mark]
     raise InputError(
         f"{doubtful!r} in column {name!r} is ambiguous: its mark may be a decimal or a thousands "
-        "separator. Save the sheet as .xlsx, or show the column with four decimals"
+        "separator. Store the column as numbers in an .xlsx sheet, or write four decimals"
     )
 
 
