@@ -28,7 +28,7 @@ Metadata = Annotated[
 Every = Annotated[
     int | None, Option(metavar="N", min=1, help="Take every N-th frame of stacks and videos.")
 ]
-Report = Annotated[bool, Option("--report/--no-report", help="Also write report.html.")]
+Report = Annotated[bool, options.switch("Also write report.html.")]
 
 
 def analyze(

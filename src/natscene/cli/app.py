@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 import natscene
-from natscene.cli import synth, terminal
+from natscene.cli import options, synth, terminal
 from natscene.cli.analyze import analyze
 from natscene.cli.compare import compare
 from natscene.cli.demo import demo
@@ -49,7 +49,7 @@ def _show_version(asked: bool) -> None:
 @app.callback()
 def _start(
     version: Annotated[
-        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+        bool, options.switch("Show the version.", "--version", callback=_show_version)
     ] = False,
 ) -> None:
     # A Greek letter must not end a run whose output goes to a file in a narrow encoding.

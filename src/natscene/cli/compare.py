@@ -39,7 +39,7 @@ def compare(
     out: Annotated[
         Path | None, Option("--out", "-o", metavar="DIR", help="Write here, not in the study.")
     ] = None,
-    report: Annotated[bool, Option("--report/--no-report", help="Also write a page.")] = True,
+    report: Annotated[bool, options.switch("Also write a page.")] = True,
 ) -> None:
     """Compare the groups of a study, or correlate its statistics with a column of numbers."""
     from natscene.study.outputs import frame_rows, write_csv

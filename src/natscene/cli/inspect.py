@@ -23,7 +23,9 @@ _FIGURE_KINDS = ("png", "pdf", "svg")
 
 def inspect(
     file: Annotated[Path, Argument(metavar="FILE", help="One image file.")],
-    as_json: Annotated[bool, Option("--json", help="Print the table's columns as JSON.")] = False,
+    as_json: Annotated[
+        bool, options.switch("Print the table's columns as JSON.", "--json")
+    ] = False,
     out: Annotated[
         Path | None, Option("--out", "-o", metavar="FIG", help="Save a png, pdf or svg figure.")
     ] = None,

@@ -20,6 +20,11 @@ def _option(panel: str, metavar: str, text: str, **limits: Any) -> Any:
     return Option(metavar=metavar, help=text, rich_help_panel=panel, show_default=False, **limits)
 
 
+def switch(text: str, *names: str, panel: str | None = None, **more: Any) -> Any:
+    """An option that takes no value. Unless told so, the help would show ``<bool>`` after it."""
+    return Option(*names, help=text, metavar="", rich_help_panel=panel, **more)
+
+
 Encoding = Annotated[
     str | None,
     _option(_READING, "NAME", "srgb, linear or a gamma such as 2.2, whatever the file declares."),
@@ -57,9 +62,7 @@ Window = Annotated[
 Weighting = Annotated[
     str | None, _option(_SPECTRUM, "NAME", "How α is fitted: octave (default), ring or coordinate.")
 ]
-Detrend = Annotated[
-    bool | None, Option("--detrend", help="Remove a plane first.", rich_help_panel=_SPECTRUM)
-]
+Detrend = Annotated[bool | None, switch("Remove a plane first.", "--detrend", panel=_SPECTRUM)]
 
 Variable = Annotated[
     str | None,

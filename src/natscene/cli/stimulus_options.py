@@ -33,10 +33,16 @@ Encoding = Annotated[
     _option(_SAVING, "The display, for PNG: srgb, linear or a gamma such as 2.2.", metavar="NAME"),
 ]
 Clip = Annotated[
-    bool, _option(_SAVING, "Clip to 0..1, if the statistics stay within tolerance.", "--clip")
+    bool,
+    options.switch(
+        "Clip to 0..1, if the statistics stay within tolerance.", "--clip", panel=_SAVING
+    ),
 ]
 Overwrite = Annotated[
-    bool, _option(_SAVING, "Delete the set of stimuli that the folder holds.", "--overwrite")
+    bool,
+    options.switch(
+        "Delete the set of stimuli that the folder holds.", "--overwrite", panel=_SAVING
+    ),
 ]
 InputEncoding = Annotated[
     str | None,

@@ -53,7 +53,7 @@ def noise(
     orientation: Annotated[
         Limits, _limits("Keep only these wave vectors, in degrees: -15 15 is vertical stripes.")
     ] = None,
-    periodic: Annotated[bool, Option(help="Whether opposite borders join.")] = True,
+    periodic: Annotated[bool, options.switch("Whether opposite borders join.")] = True,
     amplitudes: Annotated[
         str, Option(metavar="NAME", help="fixed on the power law, or rayleigh about it.")
     ] = "fixed",
@@ -114,7 +114,7 @@ def like(
         str, Option(metavar="NAME", help="alpha, or full for every Fourier amplitude.")
     ] = "alpha",
     strict: Annotated[
-        bool, Option(help="Leave out an input that cannot be matched, or write the nearest.")
+        bool, options.switch("Leave out an input that cannot be matched, or write the nearest.")
     ] = True,
     count: CountEach = 1,
     seed: Seed = None,
@@ -139,7 +139,7 @@ def scramble(
     *,
     amount: Annotated[float, Option(help="From 0, intact, to 1.")] = 1.0,
     periodic: Annotated[
-        bool | None, Option(help="Take the borders to join; else judged from each image.")
+        bool | None, options.switch("Take the borders to join; else judged from each image.")
     ] = None,
     count: CountEach = 1,
     seed: Seed = None,
