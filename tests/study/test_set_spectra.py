@@ -254,6 +254,13 @@ def test_a_mean_spectrum_is_flagged_where_leakage_moves_alpha(shape, alpha, wind
     assert ("leakage" in ns.mean_spectrum(fields, crop=None, window=window).flags) == leaks
 
 
+def test_one_tilted_image_flags_a_small_set_and_not_a_large_one():
+    fields = [gaussian_field((128, 128), 2, seed) for seed in range(24)]
+    fields[0] += np.indices((128, 128)).sum(axis=0)
+    assert "leakage" in ns.mean_spectrum(fields[:6], crop=None).flags
+    assert "leakage" not in ns.mean_spectrum(fields, crop=None).flags
+
+
 @pytest.mark.parametrize(("ceiling", "is_clipped"), [(1.05, True), (9, False)])
 def test_a_set_is_flagged_if_an_image_is_clipped(ceiling, is_clipped):
     fields = [np.minimum(gaussian_field((64, 64), 2, seed), ceiling) for seed in range(3)]

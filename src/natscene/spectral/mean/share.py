@@ -39,6 +39,7 @@ class Row(NamedTuple):
     """`SectorParts.sums`."""
     cell_fit: Any
     """α and its error, if every cell is fitted. Rings are fitted later, for all images at once."""
+    has_leaked: Any
 
 
 class Share(NamedTuple):
@@ -56,11 +57,10 @@ def measure_share(image: Image, plane: PlaneStatistics, count: int) -> Share:
     recorded = rings if plane.recorded_power is None else plane.recorded_power
     rim, settings = plane.density.rim, (plane.grid, plane.window, plane.band)
     may_leak = rim is not None and rim.may_matter(recorded[plane.band.rings], *settings)
-    if (may_leak or plane.density.jumps is not None) and plane.rings.has_leaked:
-        member = member._replace(flags=member.flags | {"leakage"})
+    leaks = (may_leak or plane.density.jumps is not None) and plane.rings.has_leaked
     contrast = summary.sd / summary.mean if member.layout.by_mean else math.nan
     fit = (plane.law.alpha, plane.law.rmse) if plane.weighting == "coordinate" else ()
-    row = Row(member.log_unit, contrast, plane.ring_floor, rings, recorded, sectors, fit)
+    row = Row(member.log_unit, contrast, plane.ring_floor, rings, recorded, sectors, fit, leaks)
     return Share(member, plane.weighting, power, row)
 
 

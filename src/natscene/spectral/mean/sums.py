@@ -24,6 +24,7 @@ from natscene.spectral.sector_sums import ALPHA, LOG, POWER, WHITENED, sector_pa
 from natscene.spectral.sectors import sector_count
 from natscene.spectral.windows import Window
 
+_MOST_LEAKING = 0.05  # Were the α of this share off by 1, the mean would move by MAX_BIAS.
 _EXAMPLES = 5
 
 
@@ -102,10 +103,11 @@ class SpectrumSums:
         columns, oriented_contrast = _tables(rows, layout, self._settings[0])
         fitted = columns["alpha"][~np.isnan(columns["alpha"])]
         design = line_design(layout.grid, layout.band, self._settings[0])
+        blurring = design.blurring(fitted.mean(), layout.window) if len(fitted) else 0.0
         flags = {
             "few_images": count == 1,
             "no_power": len(fitted) < count,
-            "leakage": len(fitted) > 0 and design.blurring(fitted.mean(), layout.window) > MAX_BIAS,
+            "leakage": blurring > MAX_BIAS or rows.has_leaked.mean() > _MOST_LEAKING,
         }
         return MeanSpectrum(
             **self.roll.describe(flags),
