@@ -28,6 +28,12 @@ def test_a_pattern_that_is_flat_at_its_rim_has_no_border():
     assert [each for each in patterns if "border" in ns.multiscaling(each).flags] == []
 
 
+def test_bars_that_the_variable_never_crosses_are_no_border():
+    boxed = np.pad(dead_leaves((128, 128), 0), ((16, 16), (0, 0)))
+    assert "border" in ns.multiscaling(boxed, variable="vertical").flags
+    assert "border" not in ns.multiscaling(boxed, variable="horizontal").flags
+
+
 def test_a_set_has_a_border_if_half_of_it_has():
     plain = [dead_leaves((128, 128), seed) for seed in range(3)]
     results = [ns.multiscaling(each) for each in (np.pad(plain[0], 4), *plain[1:])]

@@ -32,6 +32,7 @@ class Average:
 
     def with_units_alike(self, codes: np.ndarray) -> "Average":
         """Of logs: the images that share a code together count as one."""
+        assert self.of_logs
         weights = 1 / np.bincount(codes, self.counts.any(axis=1)).clip(min=1)[codes, None]
         return Average(self.totals * weights[..., None, None], self.counts * weights, self.of_logs)
 

@@ -1,5 +1,7 @@
 """Bars or a frame round a picture. Their straight edges pass for the sharpest of the scene."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from natscene.image import Image
@@ -9,12 +11,12 @@ _FLAT, _ABRUPT = 0.1, 0.3
 """Of the largest mean distance of a line from the bars' level."""
 
 
-def has_border(image: Image) -> bool:
-    """Whether two opposite sides are of one level, from which the picture starts abruptly."""
+def has_border(image: Image, axes: Iterable[int]) -> bool:
+    """Whether the ends of one of ``axes`` have one level, where the picture starts abruptly."""
     pixels = image.pixels
     if pixels.item(0, 0) != pixels.item(-1, -1):
         return False
-    return _has_bars(pixels) or _has_bars(pixels.T)
+    return any(_has_bars(pixels.swapaxes(0, axis)) for axis in axes)
 
 
 def _has_bars(lines: np.ndarray) -> bool:

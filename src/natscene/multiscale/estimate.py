@@ -52,7 +52,8 @@ def multiscaling(
     """
     image = as_image(image)
     fields = fields_of(variable, image)
-    quarter = min(image.shape[axis] for field in fields for axis in field.axes) // 4
+    axes = {axis for field in fields for axis in field.axes}
+    quarter = min(image.shape[axis] for axis in axes) // 4
     scales = check_scales(scales, limit=max(quarter, DEFAULT_SCALES[-1]))
     orders = check_orders(orders)
     measured, gain = with_second_order(orders), unit_gain(image)
@@ -70,7 +71,7 @@ def multiscaling(
     share = _edge_share(image, fields, blocks, tables[0], scales, measured, gain)
     own = {
         "one_edge": share > 0.5,
-        "border": has_border(image),
+        "border": has_border(image, axes),
         "few_windows": image.has_gaps and _loses_large_windows(image, fields, scales, blocks),
         "small_image": max(scales.tolist()) > quarter,
         "saturated": image.saturated_fraction > MAX_SATURATED,
