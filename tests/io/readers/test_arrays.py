@@ -167,6 +167,7 @@ def test_netcdf_is_unpacked_upright_with_its_spacing(tmp_path, engine, order):
             [1, 253, np.nan],
         ),
         (np.int8([1, -3, -1]), {"valid_range": np.int16([0, 254])}, [1, 253, np.nan]),
+        (np.int8([1, -3, -1]), {"valid_range": np.int16([-2, 200])}, [1, np.nan, -1]),
         (np.int16([-1, 2, 31_000]), {"valid_range": np.int32([0, 65535])}, [np.nan, 2, 31_000]),
         (np.float32([1, 2, 1e20]), {"missing_value": 1e20}, [1, 2, np.nan]),
         (np.float32([1, 2, -999.9]), {"missing_value": "-999.9"}, [1, 2, np.nan]),

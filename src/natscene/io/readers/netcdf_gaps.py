@@ -27,13 +27,18 @@ For bytes and unsigned shorts, it is a value that measurements reach.
 
 def is_unsigned_byte(field: xr.DataArray) -> bool:
     """NetCDF 3 has only signed bytes, and its guide marks unsigned ones by their valid range."""
-    high = np.ravel(field.attrs.get("valid_range", field.attrs.get("valid_max", 0)))[-1]
-    return field.dtype == np.int8 and isinstance(high, np.integer) and bool(high > 127)
+    low, high = _valid_range(field.attrs)
+    is_wide = isinstance(high, np.integer) and bool(high > 127)
+    return field.dtype == np.int8 and is_wide and not (isinstance(low, np.integer) and low < 0)
+
+
+def _valid_range(declared: Mapping[Any, Any]) -> Any:
+    return declared.get("valid_range", (declared.get("valid_min"), declared.get("valid_max")))
 
 
 def invalid_in(stored: xr.Variable) -> np.ndarray:
     declared = stored.attrs
-    low, high = declared.get("valid_range", (declared.get("valid_min"), declared.get("valid_max")))
+    low, high = _valid_range(declared)
     unwritten = None if "_FillValue" in declared else _UNWRITTEN.get(stored.dtype.str[1:])
     invalid = np.zeros(stored.shape, bool)
     absent = np.ravel(declared.get("missing_value", []))
