@@ -126,8 +126,12 @@ def test_only_a_patch_release_takes_over_a_study_and_measures_it_again(tmp_path,
     made_by(f"{major}.{minor}.99")
     resumed = again(tmp_path / "set/01.npy")
     assert (resumed.reused, resumed.settings["natscene"]) == (0, ns.__version__)
-    assert f"natscene {major}.{minor}.99 were measured again" in " ".join(resumed.notes)
+    assert f"kept in the folder before-{ns.__version__}." in " ".join(resumed.notes)
+    kept = ns.open_study(tmp_path / f"out/before-{ns.__version__}")
+    assert (len(kept.table), kept.settings["natscene"]) == (4, f"{major}.{minor}.99")
     assert (again().reused, again().reused) == (1, 4)  # Those left out were not forgotten.
+    made_by(f"{major}.{minor}.98")
+    assert f"before-{ns.__version__}-2." in " ".join(again().notes)
     made_by(f"{major}.{minor}9.0")
     with pytest.raises(ns.InputError, match=f"natscene was '{major}.{minor}9.0'"):
         again()

@@ -1,5 +1,6 @@
 """A run's side of study.sqlite: what is left to do, and saving what is done."""
 
+import itertools
 import json
 import os
 import sqlite3
@@ -48,8 +49,8 @@ class _Known:
 class Store:
     """Every change is part of a transaction, so a kill leaves the last committed state."""
 
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self.database = database
+    def __init__(self, database: sqlite3.Connection, path: Path | None) -> None:
+        self.database, self._path = database, path
         self._ids: dict[Key, int] = {}
         self._committed = time.monotonic()
 
@@ -65,8 +66,12 @@ class Store:
         if self.database.execute("SELECT 1 FROM images WHERE error = ''").fetchone():
             _check_same(earlier, settings)
             if earlier != settings:  # Only the patch release differs, and it may correct numbers.
+                kept = self._copy_into(f"before-{settings['natscene']}")
                 self.database.execute("UPDATE images SET retry = 1")
-                notes = [f"The results of natscene {earlier['natscene']} were measured again."]
+                notes = [
+                    f"The files are measured again. The study as natscene {earlier['natscene']} "
+                    f"left it is kept in the folder {kept}."
+                ]
         elif earlier != settings:
             self.database.execute("DELETE FROM sources")
         self.describe(settings=settings, id=facts.get("id", os.urandom(8).hex()))
@@ -127,6 +132,16 @@ class Store:
         self.database.commit()
         self._committed = time.monotonic()
 
+    def _copy_into(self, stem: str) -> str:
+        """Copy the study into a new folder beside it, and give that folder's name."""
+        assert self._path is not None  # A temporary store has no earlier results.
+        names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+        name = next(name for name in names if not os.path.lexists(self._path.with_name(name)))
+        self._path.with_name(name).mkdir()
+        with closing(sqlite3.connect(self._path.with_name(name) / self._path.name)) as copy:
+            self.database.backup(copy)
+        return name
+
     def _enrol(self, file: File, known: _Known | None) -> tuple[int, int | None]:
         """The file's id, and the index at which its work starts, if any is left."""
         if known and _is_unchanged(file, known):
@@ -163,7 +178,7 @@ def open_store(path: Path | None) -> Iterator[Store]:
     with schema.naming_faults(path), nullcontext() if path is None else _locked(path.parent):
         database = schema.create(path)
         with nullcontext() if path is None else closing(database):
-            yield Store(database)
+            yield Store(database, path)
 
 
 def read_facts(database: sqlite3.Connection) -> dict[str, Any]:
