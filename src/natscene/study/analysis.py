@@ -131,7 +131,7 @@ def _run(
     metadata: Any,
     progress: bool,
 ) -> Study:
-    sheet = _sheet(metadata)
+    sheet = _sheet(metadata, listing)
     described = {"natscene": natscene.__version__} | settings.to_dict()
     path = None if out is None else _store_path(out, metadata)
     with open_store(path) as store:
@@ -147,12 +147,12 @@ def _plan(
     store: Store, listing: Listing, settings: dict[str, Any], sheet: str | None
 ) -> list[Part]:
     """Make ``listing`` the study's inputs, and give the parts of its files that are not done."""
-    notes = [*store.adopt(settings), *listing.notes]
     if listing.total == len(listing.files) and store.has_arrays():
         raise InputError(
             "the folder holds results for arrays, which a run on files alone would delete; "
             "give the arrays again, or use another folder"
         )
+    notes = [*store.adopt(settings), *listing.notes]
     if left := store.count_left_out(listing.files):
         notes.append(
             f"The table no longer has {counted(left, 'image')} of the earlier run, "
@@ -191,9 +191,13 @@ def _store_path(out: AnyPath, metadata: Any) -> Path:
     return make_folder(folder) / STORE_NAME
 
 
-def _sheet(metadata: Any) -> str | None:
+def _sheet(metadata: Any, listing: Listing) -> str | None:
     if metadata is None:
         return None
-    from natscene.study.metadata import read_metadata
+    from natscene.study.metadata import check_one_key, read_metadata
 
-    return read_metadata(metadata).to_json()
+    sheet = read_metadata(metadata)
+    check_one_key(
+        dict.fromkeys(source.name for source in listing.files), sheet, str(listing.root or "")
+    )
+    return sheet.to_json()

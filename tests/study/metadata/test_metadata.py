@@ -5,6 +5,7 @@ import pytest
 
 import natscene as ns
 from natscene.study.metadata import Metadata, join_metadata, read_metadata
+from tests.study.samples import folder_of
 
 PATHS = ["city/a.png", "city/b.png", "wood/ñ.png"]
 CLEAN = "file,group,rating\na.png,x,1.5\nb.png,y,2.25\nñ.png,x,3\n"
@@ -146,14 +147,31 @@ def test_a_row_number_is_not_taken_for_a_numbered_file(join):
     assert (table["rating"].tolist(), notes) == ([10, 20], [])
 
 
-def test_two_columns_of_files_are_ambiguous_unless_they_agree_or_a_heading_decides(join):
-    text, paths = "distractor,target,rt\nb.png,a.png,1\na.png,b.png,2\n", ["a.png", "b.png"]
-    table, notes = join(text, paths)
-    assert "rt" not in table
-    assert "(distractor, target) name the files" in notes[0]
-    assert join(text.replace("target", "file"), paths)[0]["rt"].tolist() == [1, 2]
-    agreeing = "path,file,rt\nx/a.png,a.png,1\nx/b.png,b.png,2\n"
-    assert join(agreeing, ["x/a.png", "x/b.png"])[0]["rt"].tolist() == [1, 2]
+@pytest.mark.parametrize("headings", ["distractor,target", "image,stimulus"])
+def test_two_columns_of_files_are_refused_but_a_stored_sheet_still_joins(join, tmp_path, headings):
+    table, notes = join(f"{headings},rt\n01.npy,00.npy,1\n00.npy,01.npy,2\n", ["00.npy", "01.npy"])
+    assert table["rt"].tolist() == [2, 1]
+    assert f"'{headings.split(',')[0]}' was used" in notes[0]
+    folder_of(tmp_path / "set", 2)
+    with pytest.raises(ns.InputError, match=headings.replace(",", ", ")):
+        ns.analyze(tmp_path / "set", metadata=tmp_path / "m.csv", out=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("headings", ["distractor,image", "stimulus,path", "path,file", "id,photo"])
+def test_the_surer_heading_decides_between_two_columns_of_files(join, headings):
+    table, notes = join(f"{headings},rt\nb.png,a.png,1\na.png,b.png,2\n", ["a.png", "b.png"])
+    assert (table["rt"].tolist(), notes) == ([1, 2], [])
+
+
+def test_two_keys_that_agree_where_both_name_a_file_are_one(join):
+    text = "path,filename,rt\nx/a.png,a.png,1\nx/b.png,b.png,2\ny/a.png,a.png,3\n"
+    table, notes = join(text, ["x/a.png", "x/b.png"])
+    assert (table["rt"].tolist(), len(notes)) == ([1, 2], 1)
+
+
+def test_a_bare_zero_does_not_make_three_decimals_thousands(join):
+    assert join("file,x\na.png,0\nb.png,1.250\n")[0]["x"].tolist()[:2] == [0, 1.25]
 
 
 def test_errors_among_words_are_missing_and_accents_have_one_spelling(join):
@@ -174,12 +192,20 @@ def test_a_doubtful_reading_is_named(join, text, cause):
     assert cause in note
 
 
-def test_frames_that_count_from_one_are_not_joined_one_off(join):
-    text = "file,frame,time\nv.tif,1,10\nv.tif,2,20\n"
-    table, notes = join(text, ["v.tif"] * 2, [0, 1])
-    assert "time" not in table
-    assert "count from 1" in notes[0]
-    np.testing.assert_array_equal(join(text, ["v.tif"] * 3, [0, 1, 2])[0]["time"], [np.nan, 10, 20])
+@pytest.mark.parametrize(
+    ("frames", "times", "note"),
+    [
+        ([0, 1, 2], [10, 20, 30], "counts frames from 1"),
+        ([0, 1, 2, 3], [np.nan, 10, 20, 30], "no frame 0"),
+        ([0, 2], [np.nan, 20], "no frame 0"),
+        ([0, 2, 4], [np.nan, 20, np.nan], "no frame 0"),
+    ],
+)
+def test_frames_count_from_one_only_where_that_is_certain(join, frames, times, note):
+    text = "file,frame,time\nv.tif,1,10\nv.tif,2,20\nv.tif,3,30\n"
+    table, notes = join(text, ["v.tif"] * len(frames), frames)
+    np.testing.assert_array_equal(table["time"], times)
+    assert note in notes[0]
 
 
 def test_frames_and_clashing_names(join):

@@ -4,12 +4,11 @@ from collections import defaultdict
 
 import pandas as pd
 
-from natscene.core.errors import InputError
 from natscene.core.text import counted, listed
-from natscene.io.formats import is_image_name
-from natscene.study.metadata.matching import FileIndex, Match
-from natscene.study.metadata.numbers import Value, is_number
-from natscene.study.metadata.sheet import Metadata, heads_file_names
+from natscene.study.metadata.keys import key_columns
+from natscene.study.metadata.matching import Match
+from natscene.study.metadata.numbers import Value
+from natscene.study.metadata.sheet import Metadata
 
 Key = tuple[str, Value]
 """A file, and one of its frames or None for all."""
@@ -23,25 +22,26 @@ def join_metadata(
     The table's paths start from ``root``. The sheet's ``group`` replaces the table's; other
     names that clash get the prefix ``meta_``.
     """
-    try:
-        return _joined(table, metadata, root)
-    except InputError as error:
-        # Joining happens whenever a study is opened, and a study must open.
-        return table, [f"The metadata was not joined: {error}."]
-
-
-def _joined(table: pd.DataFrame, metadata: Metadata, root: str) -> tuple[pd.DataFrame, list[str]]:
-    key, found = _file_column(FileIndex(table["path"].unique(), root), metadata)
+    keys = key_columns(table["path"].unique(), metadata, root)
+    if not keys:
+        return table, [
+            "The metadata was not joined: none of its columns "
+            f"({listed(metadata.values)}) holds the name of an analysed file."
+        ]
+    (key, found), *rivals = keys.items()
+    notes = list(metadata.notes)
+    if rivals:
+        notes.append(f"Several columns of the metadata name the files; {key!r} was used.")
     columns = {name: values for name, values in metadata.values.items() if name != key}
     frame_column = next((name for name in columns if name.casefold() == "frame"), None)
     by_frame = frame_column is not None and table["frame"].notna().any()
     frames: list[Value] = [None] * len(found)
     if frame_column and by_frame:
-        frames = columns.pop(frame_column)
-        _check_frames_count_from_zero(table, found, frames)
+        frames, on_frames = _frames_from_zero(table, found, columns.pop(frame_column))
+        notes += on_frames
     rows_of, conflicts = _unique_rows(_closest_rows(found, frames), columns)
-    keys = zip(table["path"], table["frame"].astype(object).fillna(0), strict=True)
-    chosen = [rows_of.get(key) or rows_of.get((key[0], None)) or [] for key in keys]
+    images = zip(table["path"], table["frame"].fillna(0).tolist(), strict=True)
+    chosen = [rows_of.get(image) or rows_of.get((image[0], None)) or [] for image in images]
     joined = _with_columns(table, columns, [rows[0] if rows else None for rows in chosen])
     used = {row for rows in (*chosen, *conflicts.values()) for row in rows}
     names = metadata.texts[key]
@@ -63,53 +63,31 @@ def _joined(table: pd.DataFrame, metadata: Metadata, root: str) -> tuple[pd.Data
         ],
         ("file", "got no metadata"): list(table["path"][[not rows for rows in chosen]].unique()),
     }
-    return joined, metadata.notes + [
+    return joined, notes + [
         f"{counted(len(items), noun)} {what}: {listed(items)}."
         for (noun, what), items in problems.items()
         if items
     ]
 
 
-def _file_column(index: FileIndex, metadata: Metadata) -> tuple[str, list[Match]]:
-    """The column that names the most files. A rating of 3 is never taken for ``3.png``."""
-    by_score: dict[tuple[int, bool, bool, bool], dict[str, list[Match]]] = defaultdict(dict)
-    for name, texts in metadata.texts.items():
-        headed = heads_file_names(name)
-        if not headed and all(not text or is_number(text) for text in texts):
-            continue
-        found = index.find_all(texts)
-        matched = {match.files[0] for match in found if match.files}
-        with_suffix = any(map(is_image_name, texts))
-        numbered = not with_suffix and all(map(is_number, texts))
-        if matched:
-            specific = headed and name.casefold() not in ("id", "name")
-            by_score[1 if numbered else len(matched), with_suffix, headed, specific][name] = found
-    if not by_score:
-        raise InputError(
-            f"none of its columns ({listed(metadata.values)}) holds the name of an analysed file"
-        )
-    best = by_score[max(by_score)]
-    (key, found), *rivals = best.items()
-    if any([m.files for m in other] != [m.files for m in found] for _, other in rivals):
-        raise InputError(
-            f"several columns ({listed(best)}) name the files, in different orders; "
-            "give the heading 'file' only to the one that the rows describe"
-        )
-    return key, found
-
-
-def _check_frames_count_from_zero(
+def _frames_from_zero(
     table: pd.DataFrame, found: list[Match], frames: list[Value]
-) -> None:
+) -> tuple[list[Value], list[str]]:
+    """The sheet's frames in the table's numbering, and a note if they may count from 1."""
     if 0 in frames or 1 not in frames:
-        return
-    last = table.dropna(subset="frame").groupby("path")["frame"].max().to_dict()
+        return frames, []
+    listed_frames: dict[str, set[Value]] = defaultdict(set)
+    for match, frame in zip(found, frames, strict=True):
+        if len(match.files) == 1:
+            listed_frames[match.files[0]].add(frame)
+    counts = table.dropna(subset="frame").groupby("path")["frame"].agg(["count", "max"])
     if any(
-        isinstance(frame, int | float) and frame > last.get(file, frame)
-        for match, frame in zip(found, frames, strict=True)
-        for file in match.files
+        last == count - 1 and listed_frames[path] == set(range(1, count + 1))
+        for path, count, last in counts.itertuples()
     ):
-        raise InputError("its frames seem to count from 1; number them from 0, as the table does")
+        shifted = [frame - 1 if isinstance(frame, int | float) else frame for frame in frames]
+        return shifted, ["The metadata counts frames from 1, so its frame 1 is the table's 0."]
+    return frames, ["The metadata has no frame 0, but its frames were taken to count from 0."]
 
 
 def _closest_rows(found: list[Match], frames: list[Value]) -> dict[Key, list[int]]:

@@ -103,7 +103,8 @@ def _settle(
 def _looks_grouped(cells: Sequence[Cell]) -> bool:
     """No format of decimals pads ``1.200`` with zeros and leaves ``950`` bare."""
     texts = [cell for cell in cells if isinstance(cell, str)]
-    return any(map(str.isdigit, texts)) and any("." in t and t.endswith("0") for t in texts)
+    is_bare = any(text.isdigit() and text != "0" for text in texts)
+    return is_bare and any("." in t and t.endswith("0") for t in texts)
 
 
 def _merged_labels(name: str, cells: Sequence[Cell], values: list[Value]) -> list[str]:
