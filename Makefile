@@ -1,5 +1,5 @@
-# Each target sets itself up in .venv; it needs only Python 3.11 or later.
-PYTHON ?= python3
+# Each target sets itself up in .venv; it needs only the Python that .python-version names.
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 VENV ?= .venv
 BIN := $(VENV)/bin
 

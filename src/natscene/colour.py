@@ -54,7 +54,7 @@ class Encoding:
         mixing = xyz_to_rec709(self.primaries[:2]) @ _to_xyz(self.primaries)
         return np.einsum("...j,ij", light, mixing.astype(light.dtype))
 
-    def linearised(self) -> "Encoding":
+    def linearised(self) -> Encoding:
         """The same primaries with no curve."""
         corners = self.decode(np.eye(3)) @ _to_xyz(REC709).T
         chromaticities = corners[:, :2] / corners.sum(axis=1, keepdims=True)

@@ -36,7 +36,7 @@ def table(rows: Iterable[Sequence[object]]) -> None:
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        result("  ".join(map(str.ljust, row, widths)).rstrip())
+        result("  ".join(map(str.ljust, row, widths, strict=True)).rstrip())
 
 
 def finish(*, done: int, failed: int) -> None:

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -13,8 +13,6 @@ from numba.core.event import Event, Listener, register
 from numba.extending import is_jitted
 
 from natscene.core import compiling
-
-Function = TypeVar("Function", bound=Callable[..., object])
 
 # No "nnan" or "ninf": NaN marks a missing pixel and must keep its meaning.
 _OPTIONS: dict[str, Any] = {
@@ -24,17 +22,19 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., object]](function: Function) -> Function:
     """Compile a serial loop that releases the GIL, on first use, and cache it on disk."""
     return _cached(function, _OPTIONS)
 
 
-def bare_kernel(function: Function) -> Function:
+def bare_kernel[Function: Callable[..., object]](function: Function) -> Function:
     """A `kernel` that cannot allocate, and so counts no references when it slices or calls."""
     return _cached(function, _OPTIONS | {"_nrt": False})
 
 
-def _cached(function: Function, options: dict[str, Any]) -> Function:
+def _cached[Function: Callable[..., object]](
+    function: Function, options: dict[str, Any]
+) -> Function:
     # A kernel that is called, not inlined, adds in one order when fresh and another when cached.
     compiled = numba.njit(forceinline=True, **options)(function)
     with suppress(RuntimeError, OSError):  # No writable cache folder: compile in each process.
@@ -54,7 +54,7 @@ def _other_files(function: Callable[..., object]) -> set[str]:
     return files
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., object]](function: Function) -> Function:
     """Mark a piece of a kernel. Another file imports it by name, so that its cache follows it."""
     return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
 

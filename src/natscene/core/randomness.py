@@ -11,7 +11,7 @@ def as_generator(rng: Any) -> np.random.Generator:
     """A generator as it is, or one from a seed; None draws a fresh seed."""
     try:
         return np.random.default_rng(rng)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(
             f"rng must be a whole number from 0, or a NumPy generator, not {rng!r}"
         ) from None

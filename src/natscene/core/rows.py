@@ -1,16 +1,15 @@
 """One pass over an image's rows, on as many threads as its size is worth."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from natscene.core.threads import map_threads, strips
-
-Outcome = TypeVar("Outcome")
 
 _STRIP_PIXELS = 1 << 17
 
 
-def over_rows(job: Callable[..., Outcome], shape: tuple[int, ...], *rest: object) -> list[Outcome]:
+def over_rows[Outcome](
+    job: Callable[..., Outcome], shape: tuple[int, ...], *rest: object
+) -> list[Outcome]:
     """``job(first, stop, *rest)`` for each strip of the rows of ``shape``, in order."""
     height = _STRIP_PIXELS // shape[1] or 1
     if shape[0] <= height:

@@ -9,21 +9,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache, lru_cache
-from typing import TypeVar
 
 from natscene.core.errors import InputError
-
-Piece = TypeVar("Piece")
-Outcome = TypeVar("Outcome")
 
 _limit: ContextVar[int | None] = ContextVar("natscene_threads", default=None)
 
 
 def core_count() -> int:
     """The cores that this process may run on."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def thread_count() -> int:
@@ -57,14 +51,16 @@ def aligned_strips(lines: int, length: int, cells: int, multiple: int = 16) -> l
     return strips(lines, multiple * max(1, cells // (multiple * length)))
 
 
-def map_threads(function: Callable[[Piece], Outcome], pieces: Sequence[Piece]) -> list[Outcome]:
+def map_threads[Piece, Outcome](
+    function: Callable[[Piece], Outcome], pieces: Sequence[Piece]
+) -> list[Outcome]:
     """``[function(piece) for piece in pieces]`` on all threads. Nested calls run serially."""
     if len(pieces) < 2 or thread_count() == 1:
         return [function(piece) for piece in pieces]
     return list(iter_threads(function, pieces, thread_count()))
 
 
-def iter_threads(
+def iter_threads[Piece, Outcome](
     function: Callable[[Piece], Outcome], pieces: Sequence[Piece], threads: int
 ) -> Iterator[Outcome]:
     """`map_threads` on so many ``threads``, giving outcomes while the later ones are made."""

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,6 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from natscene.colour import Channel, parse_channel
 from natscene.core.errors import InputError
-from natscene.core.lazy import lazy
 from natscene.core.summary import Summary, exact_float, for_kernel, summarise
 from natscene.image.grid import Grid, Spacing, checked_spacing, geometry
 from natscene.image.orientation import upright
@@ -89,7 +89,7 @@ class Image:
         pixels_per_degree: float | None = None,
         mask: ArrayLike | None = None,
         nodata: float | None = None,
-    ) -> "Image":
+    ) -> Image:
         """The linear luminance, or one channel, of a grey or colour array.
 
         Parameters
@@ -174,7 +174,7 @@ class Image:
     def flags(self) -> frozenset[str]:
         return self._flags | {"gaps"} if self.has_gaps else self._flags
 
-    @lazy
+    @cached_property
     def rounding_variance(self) -> float:
         """The share of the variance that is rounding: the mean of step²/12, divided by SD².
 
@@ -183,7 +183,7 @@ class Image:
         """
         return self._known_rounding().variance(self.pixels, self.summary.sd)
 
-    @lazy
+    @cached_property
     def saturated_fraction(self) -> float:
         """The share of the valid pixels that are clipped from above.
 
@@ -210,7 +210,7 @@ class Image:
     def _known_rounding(self) -> Rounding:
         return self._rounding or Rounding(sample(self.pixels))
 
-    def crop(self, rows: slice, columns: slice) -> "Image":
+    def crop(self, rows: slice, columns: slice) -> Image:
         """A part of the image, without a copy, that knows its own rounding and saturation."""
         if {rows.step, columns.step} - {None, 1}:
             raise InputError("a crop takes every row and column: its slices have no step")
@@ -221,7 +221,7 @@ class Image:
 
     def derive(
         self, pixels: ArrayLike, *, spacing: Spacing | None = None, averaged: float | None = None
-    ) -> "Image":
+    ) -> Image:
         """An image of ``pixels``, not copied, that were made from this one's by resampling.
 
         It keeps the unit, encoding, flags, rounding steps and saturated fraction.
@@ -242,12 +242,12 @@ class Image:
         derived._clipped = self.saturated_fraction
         return derived
 
-    def _twin(self) -> "Image":
+    def _twin(self) -> Image:
         twin = object.__new__(type(self))
         twin.__dict__.update(self.__dict__)
         return twin
 
-    def _with_pixels(self, pixels: ArrayLike) -> "Image":
+    def _with_pixels(self, pixels: ArrayLike) -> Image:
         image = self._twin()
         for stale in ("rounding_variance", "saturated_fraction"):
             image.__dict__.pop(stale, None)
@@ -259,7 +259,7 @@ class Image:
         """Rows as read-only contiguous floats: by default float32 where that is exact."""
         return for_kernel(self.pixels[strip], dtype)
 
-    def snapshot(self) -> "Image":
+    def snapshot(self) -> Image:
         """An image that is safe to keep: the caller may refill an array that it only lent."""
         if not self._borrowed:
             return self

@@ -54,7 +54,7 @@ class Raster:
             return self.white or 1.0
         return 65535.0 if dtype.kind == "u" and dtype.itemsize == 2 else 255.0
 
-    def choose(self, channel: Channel) -> "Raster":
+    def choose(self, channel: Channel) -> Raster:
         """The bands that ``channel`` needs."""
         if isinstance(channel, int):
             count = self.colours or self.values.shape[2]
@@ -78,7 +78,7 @@ class Raster:
             weights = tuple(float(channel in names) for names in enumerate(COLOUR_NAMES))
         return Decoding(self.encoding, self.full_scale, weights, self.calibration)
 
-    def as_bands(self) -> "Raster":
+    def as_bands(self) -> Raster:
         """With no band taken for a colour or for opacity."""
         return replace(self, colours=0, has_alpha=False)
 

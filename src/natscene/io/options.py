@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -9,7 +10,6 @@ from numpy.typing import ArrayLike
 
 from natscene.colour import Channel, parse_channel, parse_encoding
 from natscene.core.errors import InputError
-from natscene.core.lazy import lazy
 from natscene.io.limits import MAX_PIXELS
 
 
@@ -28,11 +28,11 @@ class ReadOptions:
     max_pixels: float = MAX_PIXELS
 
     @classmethod
-    def among(cls, arguments: Mapping[str, Any]) -> "ReadOptions":
+    def among(cls, arguments: Mapping[str, Any]) -> ReadOptions:
         """From the arguments of a function that takes any of these options."""
         return cls(**{name: arguments[name] for name in cls.__annotations__ if name in arguments})
 
-    @lazy
+    @cached_property
     def for_arrays(self) -> dict[str, Any]:
         """Those that were given and that `Image.from_array` takes."""
         names = ("encoding", "channel", "spacing", "unit", "pixels_per_degree", "mask", "nodata")

@@ -80,7 +80,7 @@ def read(
 
 def frame_loaders(
     path: FilePath, options: ReadOptions, *, name: str | None = None
-) -> Generator[tuple[int | None, Callable[[], Image]], None, None]:
+) -> Generator[tuple[int | None, Callable[[], Image]]]:
     """Each frame's number, None in a file of one image, and a function that reads it.
 
     Call a function before taking the next, or never. Messages call the file ``name``.
@@ -161,7 +161,7 @@ class _File:
             raise InputError("the file is empty")
         self.kind = format_of(self.path)
 
-    def frames(self, options: ReadOptions) -> Generator[Frame, None, None]:
+    def frames(self, options: ReadOptions) -> Generator[Frame]:
         return reader(self.kind.reader).frames(self.path, options)
 
     def __enter__(self) -> None:

@@ -122,11 +122,9 @@ def _png(values: np.ndarray, display: Encoding, bits: int) -> bytes:
         inverse = round(_PNG_UNIT / float(display.curve))
         display, tags = power_law(_PNG_UNIT / inverse), {b"gAMA": inverse.to_bytes(4)}
     # Photographs and noise do not repeat, so a search for more than runs would gain nothing.
-    packing = {"level": 1, "strategy": PNG.STRATEGY.RLE, "filter": PNG.FILTER.UP}
-    untagged, chunks = (
-        memoryview(png_encode(_codes(values, display, bits), **packing)),
-        io.BytesIO(),
-    )
+    codes = _codes(values, display, bits)
+    packed = png_encode(codes, level=1, strategy=PNG.STRATEGY.RLE, filter=PNG.FILTER.UP)
+    untagged, chunks = memoryview(packed), io.BytesIO()
     for kind, body in tags.items():
         putchunk(chunks, kind, body)
     return b"".join((untagged[:_PNG_HEADER], chunks.getvalue(), untagged[_PNG_HEADER:]))

@@ -22,7 +22,7 @@ class Average:
     of_logs: bool
 
     @classmethod
-    def of(cls, log_moments: np.ndarray, usable: np.ndarray, how: str) -> "Average":
+    def of(cls, log_moments: np.ndarray, usable: np.ndarray, how: str) -> Average:
         if how not in ("log", "mean"):
             raise InputError(f'how must be "log" or "mean", not {how!r}')
         if not usable.all():
@@ -30,7 +30,7 @@ class Average:
             log_moments = np.where(usable[..., None, None], log_moments, nothing)
         return cls(log_moments, usable.astype(np.float64), how == "log")
 
-    def with_units_alike(self, codes: np.ndarray) -> "Average":
+    def with_units_alike(self, codes: np.ndarray) -> Average:
         """Of logs: the images that share a code together count as one."""
         assert self.of_logs
         weights = 1 / np.bincount(codes, self.counts.any(axis=1)).clip(min=1)[codes, None]

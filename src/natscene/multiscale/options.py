@@ -67,7 +67,7 @@ def _distinct_numbers(name: str, given: ArrayLike, *, most: float) -> list[float
         raise InputError(too_many)
     try:
         array = np.atleast_1d(given).astype(np.float64, casting="same_kind")
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{name} must be a sequence of numbers, not {given!r:.60}") from None
     values = array.tolist() if array.ndim == 1 else []
     if not values or not all(map(math.isfinite, values)):

@@ -42,7 +42,7 @@ class Corpus:
     @classmethod
     def of(
         cls, listing: Listing, *, encoding: str | float | None, workers: int | None, progress: bool
-    ) -> "Corpus":
+    ) -> Corpus:
         listing = replace(listing, arrays=list(listing.arrays))  # Each paper reads them again.
         running: dict[str, Any] = {"workers": workers, "progress": progress}
         scenes, failures = [], []

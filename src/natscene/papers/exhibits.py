@@ -24,11 +24,11 @@ class Check:
     high: float = math.inf
 
     @classmethod
-    def near(cls, quantity: str, published: float, ours: float, within: float) -> "Check":
+    def near(cls, quantity: str, published: float, ours: float, within: float) -> Check:
         return cls(quantity, f"{published:g}", ours, published - within, published + within)
 
     @classmethod
-    def quoted(cls, quantity: str, published: float, error: float, ours: float) -> "Check":
+    def quoted(cls, quantity: str, published: float, error: float, ours: float) -> Check:
         """Within twice the error that the paper quotes."""
         limits = published - 2 * error, published + 2 * error
         return cls(quantity, f"{published:g} ± {error:g}", ours, *limits)
@@ -96,7 +96,7 @@ class Exhibit:
         panels: Sequence[Panel],
         checks: Sequence[Check],
         remark: str = "",
-    ) -> "Exhibit":
+    ) -> Exhibit:
         pictures = [
             Picture.of(file_stem(year, label) + "abcdefgh"[index] * (len(panels) > 1), *panel)
             for index, panel in enumerate(panels)

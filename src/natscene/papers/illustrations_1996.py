@@ -82,7 +82,7 @@ def contrast_images(image: Image) -> Exhibit:
     filters = (whitened_image, log_spectrum_image)
     filtered = [function(noisy, noise=sd) for function in filters]
     whitened, logarithmic = (
-        float(np.ma.corrcoef(*(np.ma.masked_invalid(a.ravel()) for a in pair))[0, 1])
+        float(np.ma.corrcoef(np.ma.masked_invalid(np.reshape(pair, (2, -1))))[0, 1])
         for pair in zip(filtered, (function(clean, noise=sd) for function in filters), strict=True)
     )
     return Exhibit.of(

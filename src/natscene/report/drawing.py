@@ -6,12 +6,12 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from natscene.core.lazy import lazy
 from natscene.report.layout import fit_panels, gridded_figure
 
 PANEL_INCHES = (4.4, 3.3)
@@ -58,12 +58,12 @@ class Picture:
     wide: bool = False
 
     @classmethod
-    def of(cls, name: str, caption: str, plot: Callable[[Axes], object]) -> "Picture":
+    def of(cls, name: str, caption: str, plot: Callable[[Axes], object]) -> Picture:
         """One panel, drawn by ``plot``."""
         with styled_figure() as figure:
             plot(figure.subplots())
             return cls(name, caption, encode(figure, "svg"))
 
-    @lazy
+    @cached_property
     def uri(self) -> str:
         return data_uri(self.svg, "image/svg+xml")

@@ -74,7 +74,7 @@ def check_limits(*, band: Any, cycles: Any) -> tuple[float, float] | None:
     try:
         low, high = limits
         is_valid = 0 < low + 0.0 < high + 0.0 < math.inf
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         is_valid = False
     if not is_valid:
         raise InputError(f"{name} must be (low, high) with 0 < low < high, not {limits!r}")

@@ -4,11 +4,9 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
-
-Builder = TypeVar("Builder", bound=Callable[..., Any])
 
 BUDGET_BYTES = 256 << 20
 _ENTRY_BYTES = 1 << 14  # Counted for each entry, so that tiny ones are bounded in number too.
@@ -18,7 +16,7 @@ _lock = threading.Lock()
 _held_bytes = 0
 
 
-def geometry_cache(build: Builder) -> Builder:
+def geometry_cache[Builder: Callable[..., Any]](build: Builder) -> Builder:
     """Keep the most recently used results of ``build``, whose arrays become read-only."""
 
     @wraps(build)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,6 @@ from numpy.typing import ArrayLike
 
 from natscene.core.errors import InputError
 from natscene.core.kernels import bare_kernel
-from natscene.core.lazy import lazy
 from natscene.core.results import Result
 from natscene.spectral.grid import Grid
 from natscene.spectral.members import nothing_usable
@@ -50,12 +50,12 @@ class PointCalibration(Result):
     _shown = ("count", "radius", "unit", "flags")
     _exported = ("frequency", "power", "floor", "spacing", "encoding", "skipped")
 
-    @lazy
+    @cached_property
     def frequency(self) -> np.ndarray:
         """In cycles per ``unit``, out to the corners of the plane."""
         return np.linspace(0, math.hypot(*(0.5 / step for step in self.spacing)), _TABLE_STEPS)
 
-    @lazy
+    @cached_property
     def power(self) -> np.ndarray:
         """The mean of Γ round each `frequency`, over the directions that the pixels can hold."""
         nyquist_y, nyquist_x = (0.5 / step for step in self.spacing)

@@ -142,7 +142,7 @@ def _calibration_plane(calibration: Calibration, grid: Grid) -> np.ndarray:
 def _real_array(values: object) -> np.ndarray:
     try:
         return np.asarray(values).astype(np.float64, casting="same_kind", copy=False)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("the calibration must be, or return, an array of real numbers") from None
 
 

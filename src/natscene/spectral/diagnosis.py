@@ -2,9 +2,9 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
-from natscene.core.lazy import lazy
 from natscene.image import Image
 from natscene.spectral.blocks import has_jpeg_blocks, sample_patches
 from natscene.spectral.floors import reaches_noise_floor
@@ -35,7 +35,7 @@ class Traces:
         else:
             self.marks = _examine(image)
 
-    @lazy
+    @cached_property
     def marks(self) -> _Marks:
         return _examine(self._image)
 
@@ -50,7 +50,7 @@ class Diagnosis:
     variance: float
     """Of the pixels, in the units of the rings."""
 
-    @lazy
+    @cached_property
     def flags(self) -> frozenset[str]:
         marks, rings = self.traces.marks, self.rings
         if math.isnan(rings.alpha):

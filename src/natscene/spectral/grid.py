@@ -23,7 +23,7 @@ class Grid(NamedTuple):
     spacing: tuple[float, float]
 
     @classmethod
-    def of(cls, shape: tuple[int, int], spacing: tuple[float, float], *, pad: bool) -> "Grid":
+    def of(cls, shape: tuple[int, int], spacing: tuple[float, float], *, pad: bool) -> Grid:
         """With ``pad``, a side with a prime factor above 11 grows to a length that is quick."""
         if not pad or (padded := (_quick_length(shape[0]), _quick_length(shape[1]))) == shape:
             return cls(shape, shape, spacing)

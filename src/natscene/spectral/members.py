@@ -47,7 +47,7 @@ class Member(NamedTuple):
     encoding: str
 
     @classmethod
-    def of(cls, image: Image, plane: PlaneStatistics) -> "Member":
+    def of(cls, image: Image, plane: PlaneStatistics) -> Member:
         density, by_mean = plane.density, has_contrast(image)
         if "too_few_pixels" in density.flags:
             raise InputError("the gaps leave too little of the band to estimate it")
@@ -76,7 +76,7 @@ class Roll:
         """Take in one image; false if it does not fit."""
         return self._admit(member.layout, [name], member.flags, [member.encoding])
 
-    def merge(self, other: "Roll") -> bool:
+    def merge(self, other: Roll) -> bool:
         """Take in ``other``; false if it has no images, or none that fit."""
         self.skipped += other.skipped
         if other.layout is None:

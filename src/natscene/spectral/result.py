@@ -2,11 +2,11 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from natscene.core.lazy import lazy
 from natscene.core.results import Result
 from natscene.core.summary import Summary
 from natscene.spectral.breaks import ScaleBreak, find_break
@@ -99,7 +99,7 @@ class Spectrum(Result):
         grid = self.statistics.grid
         return self.power * (self.ring_counts * (grid.cell_area * grid.extent))
 
-    @lazy
+    @cached_property
     def power_2d(self) -> np.ndarray:
         """``P`` over the whole plane as displayed, with zero frequency at the centre."""
         return unfold(self.statistics.density.plane, self.statistics.grid, self._level)
@@ -114,7 +114,7 @@ class Spectrum(Result):
         """The frequency of each row of `power_2d`. It descends, because y points upwards."""
         return self.statistics.grid.frequency_y
 
-    @lazy
+    @cached_property
     def coarse_power_2d(self) -> np.ndarray:
         """log10 of ``P/μ²`` (``P``/variance if signed) in pixel units, on a grid of 65 x 33.
 
@@ -244,7 +244,7 @@ class Spectrum(Result):
 
         return plot_plane(self, ax)
 
-    @lazy
+    @cached_property
     def _diagnosis(self) -> Diagnosis:
         return self._diagnose(has_empty_cells=math.isnan(self.statistics.sums.log))
 

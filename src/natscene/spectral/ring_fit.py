@@ -2,11 +2,11 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from natscene.core.kernels import bare_kernel
-from natscene.core.lazy import lazy
 from natscene.spectral.bands import Band
 from natscene.spectral.cache import geometry_cache
 from natscene.spectral.fits import PowerLaw, Weighting, beyond_line, fit_weights, slope_coefficients
@@ -107,16 +107,16 @@ class RingFit:
         intercept = self._mean_log + self.alpha * self.design.centre
         return PowerLaw(self.alpha, intercept / math.log(10), self._rmse / math.log(10))
 
-    @lazy
+    @cached_property
     def effective_counts(self) -> np.ndarray:
         """The cells that would give each ring its variance in a complete image."""
         return rings_of(self.grid).counts / self.variance_factor
 
-    @lazy
+    @cached_property
     def errors(self) -> RingErrors:
         return ring_errors(self.grid, self.window, self.effective_counts[self.band.rings])
 
-    @lazy
+    @cached_property
     def interval(self) -> tuple[float, float]:
         """How far the 95% interval reaches below and above α: on one side, further by leakage."""
         reach, raised = self._reach, self._window_bias[0]
@@ -151,7 +151,7 @@ class RingFit:
             return False
         return size > _CURVE_SIGMAS * self.errors.of_sum(self.design.curvature_coefficients)
 
-    @lazy
+    @cached_property
     def _reach(self) -> float:
         """That of a Gaussian field, widened if the rings scatter more than such a field's do."""
         errors = self.errors
@@ -161,11 +161,11 @@ class RingFit:
             errors = ring_errors(self.grid, self.window, counts, of_cell_logs=True)
         return _SIGMAS_95 * excess * errors.of_sum(self.design.slope_coefficients)
 
-    @lazy
+    @cached_property
     def _from_rim(self) -> float | np.ndarray:
         return 0.0 if self.jumps is None else leaked_power(self.jumps, self.grid, self.band)
 
-    @lazy
+    @cached_property
     def _window_bias(self) -> tuple[float, bool]:
         """How far the window has raised α, and whether its side lobes rule the top of the band."""
         blur = self.design.blurring(self.alpha, self.window)

@@ -5,10 +5,10 @@ Power is in the units of the density's plane, and frequency in cycles per shorte
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from natscene.core.lazy import lazy
 from natscene.spectral.bands import Band
 from natscene.spectral.cells import BandSums, band_cells, band_sums, band_values
 from natscene.spectral.density import Density
@@ -41,7 +41,7 @@ class PlaneStatistics:
         self.is_known = "too_few_pixels" not in self.density.flags
         """False if gaps hide the faint parts of the band, on which every logarithm depends."""
 
-    @lazy
+    @cached_property
     def rings(self) -> RingFit:
         power, recorded = RingPower(self.density), self.recorded_power
         settings = self.grid, self.band, self.window, self.weighting
@@ -52,7 +52,7 @@ class PlaneStatistics:
     def alpha(self) -> float:
         return float(self.law.alpha) if self.weighting == "coordinate" else self.rings.alpha
 
-    @lazy
+    @cached_property
     def law(self) -> PowerLaw:
         if self.weighting != "coordinate" or math.isnan(self.rings.alpha):
             return self.rings.law
@@ -61,7 +61,7 @@ class PlaneStatistics:
         weights = np.divide(cells.weight, self.rings.design.cell_count, dtype=np.float64)
         return fit_line(log_frequency, logs / math.log(10), weights)
 
-    @lazy
+    @cached_property
     def sums(self) -> BandSums:
         return band_sums(band_cells(self.grid, self.band), *self.cell_values)
 
@@ -69,7 +69,7 @@ class PlaneStatistics:
     def mean_log(self) -> float:
         return self.sums.log / self.rings.design.cell_count
 
-    @lazy
+    @cached_property
     def resolved_whitened(self) -> float:
         """``Σ f²P``, or NaN if the whole band is empty."""
         floor = self._resolution * self._gain * self.rings.design.cell_count
@@ -107,7 +107,7 @@ class PlaneStatistics:
         offset = _PIXEL_RESOLUTION * self.density.mean / self.density.scale
         return _RING_RESOLUTION + offset * offset
 
-    @lazy
+    @cached_property
     def _gain(self) -> float:
         """The least that a calibration has multiplied the band's power, and its rounding, by."""
         if self.recorded_power is None:
@@ -115,7 +115,7 @@ class PlaneStatistics:
         gains = self.rings.power.inner / (self.recorded_power + 1e-100)
         return float(gains[self.band.rings].min())
 
-    @lazy
+    @cached_property
     def cell_values(self) -> tuple[np.ndarray, np.ndarray]:
         cells = band_cells(self.grid, self.band)
         return band_values(self.density.inner_plane, cells, self.cell_floor)

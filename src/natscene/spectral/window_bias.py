@@ -42,7 +42,7 @@ class Rim(NamedTuple):
     trend: Trend
 
     @classmethod
-    def of(cls, image: Image, trend: Trend) -> "Rim":
+    def of(cls, image: Image, trend: Trend) -> Rim:
         pixels, (height, width) = image.pixels, image.shape
         return cls(
             pixels[:: height - 1].copy(), pixels.T[:: width - 1].copy(), image.summary, trend

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any
 
 from natscene.core.errors import InputError
 from natscene.core.results import plain
@@ -20,9 +20,6 @@ from natscene.study.outputs import AnyPath, Draft, check_writable, make_folder, 
 from natscene.study.running.progress import progress_bar
 from natscene.study.versions import library_versions
 from natscene.synth.batches import in_batches
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 _THREADED_PIXELS = 1 << 14
 _SAVED_TOGETHER = 8
@@ -66,7 +63,7 @@ class Folder:
         self._context.enter_context(threads_for(pixels))
         self._together = _SAVED_TOGETHER if pixels < _THREADED_PIXELS else 1
 
-    def steps(
+    def steps[Item, Outcome](
         self, job: Callable[[Item], Outcome], items: Sequence[Item], stage: str
     ) -> Iterator[Outcome]:
         """`in_batches`, with a progress bar if one was asked for."""
@@ -75,7 +72,7 @@ class Folder:
                 advance(1, 1)
                 yield outcome
 
-    def each(
+    def each[Item, Outcome](
         self, job: Callable[[Item], Outcome], items: Sequence[Item], stage: str
     ) -> list[Outcome]:
         return list(self.steps(job, items, stage))
@@ -100,7 +97,7 @@ class Folder:
             )
         check_writable(self._earlier, inputs=inputs, analysable=True)
 
-    def stage(self, make: Callable[[Item], Stimulus | None], items: Sequence[Item]) -> None:
+    def stage[Item](self, make: Callable[[Item], Stimulus | None], items: Sequence[Item]) -> None:
         """Save out of sight the stimulus that each item makes, if it makes one."""
 
         def save_some(part: slice) -> list[tuple[Draft, dict[str, Any]]]:

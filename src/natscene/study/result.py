@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from natscene.core.errors import InputError
-from natscene.core.lazy import lazy
 from natscene.core.plotting import COLOURS, axes_or_new, literal
 from natscene.core.results import Result
 from natscene.core.text import counted, listed
@@ -205,7 +205,7 @@ class Study(Result):
         ax.set(xlabel="spectral exponent α", ylabel="log-Poisson β")
         return ax
 
-    @lazy
+    @cached_property
     def _joined(self) -> tuple["DataFrame", list[str]]:
         import pandas as pd
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from tempfile import SpooledTemporaryFile
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -33,8 +33,6 @@ from natscene.study.prepare import Size, block_mean, centre_crop, check_size
 from natscene.study.running.mapping import map_images
 from natscene.study.running.runner import check_count
 from natscene.study.sources import Sources
-
-Value = TypeVar("Value")
 
 _SPOOLED_IN_MEMORY = 1 << 23
 _RUNNING = ("channel_axis", "every", "workers", "executor", "progress")
@@ -203,7 +201,7 @@ class _Recipe:
     calibration: Calibration | None
 
     @classmethod
-    def of(cls, options: dict[str, Any]) -> "_Recipe":
+    def of(cls, options: dict[str, Any]) -> _Recipe:
         size = check_size("crop", options["crop"])
         crop = (size, size) if isinstance(size, int) else size
         if crop is not None and min(crop) < MIN_SIDE:
@@ -253,7 +251,7 @@ def _residues_of(recipe: _Recipe, image: Image) -> Residues:
     return measure_residues(Member.of(image, plane), plane, recipe.sectors)
 
 
-def measure_each(
+def measure_each[Value](
     measure: Callable[[Image], Value], options: dict[str, Any], skipped: list[tuple[str, str]]
 ) -> Iterator[tuple[str, Value]]:
     """The name and value of each image, in order. Those that fail are added to ``skipped``."""

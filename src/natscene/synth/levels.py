@@ -38,7 +38,7 @@ class Reach:
     above: float
 
     @classmethod
-    def of(cls, summary: Summary) -> "Reach":
+    def of(cls, summary: Summary) -> Reach:
         if not summary.sd > 0:
             raise InputError("the field is constant, so it cannot be given a contrast")
         return cls(
@@ -46,7 +46,7 @@ class Reach:
         )
 
     @classmethod
-    def widest(cls, reaches: Iterable["Reach"]) -> "Reach":
+    def widest(cls, reaches: Iterable[Reach]) -> Reach:
         """The reach of a whole set."""
         columns = zip(*((reach.below, reach.above) for reach in reaches), strict=True)
         return cls(*map(max, columns))

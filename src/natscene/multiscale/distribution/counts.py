@@ -39,7 +39,7 @@ class Counts:
     """The share of windows under each edge. Only those of zero are under the first."""
 
     @classmethod
-    def of(cls, counts: np.ndarray, squares: float) -> "Counts":
+    def of(cls, counts: np.ndarray, squares: float) -> Counts:
         """Keep a sparse grid of edges, and both edges of every bin that holds a quantile."""
         edges, below = np.empty(_MOST_KEPT, np.uint16), np.empty(_MOST_KEPT)
         kept, total = _thin(counts, edges, below)
@@ -78,7 +78,7 @@ def count_windows(image: Image, fields: tuple[Field, ...], scales: tuple[int, ..
 
     bands = map_threads(count_band, strips(image.shape[0], tile))
     counts, squares = (sum(parts[1:], parts[0]) for parts in zip(*bands, strict=True))
-    return list(map(Counts.of, counts, squares.tolist()))
+    return list(map(Counts.of, counts, squares.tolist(), strict=True))
 
 
 def window_sums(samples: np.ndarray, side: int, axes: tuple[int, ...]) -> np.ndarray:

@@ -39,7 +39,7 @@ class Sample:
     encoding: str
 
     @classmethod
-    def of(cls, image: Image, *, variable: str, small: int, large: int, fit: bool) -> "Sample":
+    def of(cls, image: Image, *, variable: str, small: int, large: int, fit: bool) -> Sample:
         image = as_image(image)
         fields = fields_of(variable, image)
         limit = min(field.shape(image.shape)[axis] for field in fields for axis in field.axes)

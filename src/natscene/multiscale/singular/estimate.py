@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from natscene.core.errors import InputError
-from natscene.core.lazy import lazy
 from natscene.core.results import Result
 from natscene.core.summary import for_kernel
 from natscene.image import Image, ImageLike, as_image
@@ -34,7 +34,7 @@ def singularities(
     variable: str = "gradient",
     scales: ArrayLike | None = None,
     partial: bool = False,
-) -> "Singularities":
+) -> Singularities:
     """The exponent ``h(x)`` of ``ε_r(x) ∝ r^h(x)`` at every pixel (2000 eq. 13).
 
     It is the least-squares slope of ``ln ε_r`` on ``ln r`` in boxes centred on the pixel:
@@ -114,12 +114,12 @@ class Singularities(Result):
     encoding: str
     _image: Image
 
-    @lazy
+    @cached_property
     def valid_fraction(self) -> float:
         """The share of pixels that have an exponent."""
         return 1 - np.count_nonzero(np.isnan(self.h)) / self.h.size
 
-    @lazy
+    @cached_property
     def flags(self) -> frozenset[str]:
         own = {
             "flat": self._flat_pixels > 0,
@@ -128,7 +128,7 @@ class Singularities(Result):
         }
         return self._image.flags | raised(own)
 
-    @lazy
+    @cached_property
     def h_min(self) -> float:
         """The lowest h that half a side's worth of pixels reach, so that no speck decides it."""
         exponents = self.h[~np.isnan(self.h)]
@@ -155,7 +155,7 @@ class Singularities(Result):
             raise InputError("threshold must be a number, not nan")
         return self.h <= (self.threshold if threshold is None else threshold)
 
-    @lazy
+    @cached_property
     def most_singular_dimension(self) -> float:
         """The measured dimension of `most_singular`, to set beside the fitted D∞."""
         return self.dimension(self.most_singular())
@@ -188,15 +188,15 @@ class Singularities(Result):
         """The dimension D(h) of each component: from the histogram of h, eq. 15 and eq. 16."""
         return self._spectrum
 
-    @lazy
+    @cached_property
     def _spectrum(self) -> SingularitySpectrum:
         return singularity_spectrum(self, self._image, self._flat_pixels)
 
-    @lazy
+    @cached_property
     def _flat_pixels(self) -> int:
         return int(np.count_nonzero(np.isnan(self.h) & self._covered))
 
-    @lazy
+    @cached_property
     def _covered(self) -> np.ndarray:
         """The pixels that would have an exponent if nothing were flat."""
         (field,) = fields_of(self.variable)

@@ -158,6 +158,6 @@ def _from_histogram(
     bins = np.rint(exponents / width).astype(np.intp)
     first = bins.min()
     counts = np.bincount(bins - first)
-    share = np.where(counts > 0, counts / max(counts.max(), flat_pixels), np.nan)
+    share = np.where(counts > 0, counts / counts.max(initial=flat_pixels), np.nan)
     centres = (first + np.arange(len(counts))) * width
     return centres, 2 + np.log(share) / math.log(sides[-1] / sides[0])

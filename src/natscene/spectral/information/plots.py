@@ -34,7 +34,7 @@ def plot_by_alpha(gain: "InformationGain", ax: Axes | None) -> Axes:
     ax, table = axes_or_new(ax), gain.by_alpha
     counts, edges = np.histogram(gain.alphas, np.linspace(0, 4, 33))
     ax.stairs(
-        0.2 * counts / max(counts.max(), 1),
+        0.2 * counts / counts.max(initial=1),
         edges,
         fill=True,
         color=GREY,

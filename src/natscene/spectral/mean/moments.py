@@ -22,7 +22,7 @@ class Moments:
         shape = plane.shape
         over_rows(_add, shape, shape[1], plane.ravel(), unit, self._sums_for(shape))
 
-    def merge(self, other: "Moments") -> None:
+    def merge(self, other: Moments) -> None:
         self._sums_for(other._shape)[:] += other._sums
 
     def average(self, count: int) -> Average:

@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from natscene.core.errors import InputError
-from natscene.core.lazy import lazy
 from natscene.spectral.fits import Weighting, fit_power_law
 from natscene.spectral.members import SET_SETTINGS, Layout, SetResult
 from natscene.spectral.rings import rings_of
@@ -94,7 +94,7 @@ class MeanSpectrum(SetResult):
         """Of each sector's wave vector, in degrees."""
         return np.arange(self.oriented_alpha.shape[1]) * self.width
 
-    @lazy
+    @cached_property
     def plane(self) -> Average:
         """Of each frequency cell, laid out as `Spectrum.power_2d`."""
         return Average(

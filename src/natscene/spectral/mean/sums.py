@@ -54,7 +54,7 @@ class SpectrumSums:
         weighting: Weighting = "octave",
         calibration: Calibration | None = None,
         width: float = 3,
-    ) -> "SpectrumSums":
+    ) -> SpectrumSums:
         """The sums of one image; the options are those of `spectrum` and `Spectrum.oriented`."""
         image, sums = as_image(image), cls()
         plane = measure_plane(
@@ -80,7 +80,7 @@ class SpectrumSums:
             sector = _example_sector(layout.grid, layout.band, self._settings[1])
             self._traces.append(sector.ring_means(share.plane))
 
-    def merge(self, other: "SpectrumSums") -> "SpectrumSums":
+    def merge(self, other: SpectrumSums) -> SpectrumSums:
         """Add the images of ``other``, which is left as it was, and return these sums."""
         if self._rows and other._rows and self._settings != other._settings:
             raise InputError("sums that differ in weighting or width cannot be merged")

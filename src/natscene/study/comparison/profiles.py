@@ -92,7 +92,8 @@ class _Gathered:
         if stack.power is not None:
             x = np.log2(stack.frequency[chosen] * pixel[:, None])
             y = np.log10(stack.power[chosen] / level[:, None])
-            self.rings.add(rows, np.array([*map(partial(np.interp, self.log_grid), x, y)]))
+            on_grid = map(partial(np.interp, self.log_grid), x, y, strict=True)
+            self.rings.add(rows, np.array([*on_grid]))
         if stack.sector_contrast is not None:
             self.angle, contrast = stack.sector_angle[0], stack.sector_contrast[chosen]
             self.sectors.add(rows, contrast / np.sqrt(np.mean(contrast**2, 1, keepdims=True)))

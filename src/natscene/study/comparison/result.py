@@ -1,13 +1,13 @@
 """`Comparison`: what `Study.compare` returns."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from natscene.core.errors import InputError
-from natscene.core.lazy import lazy
 from natscene.core.results import Result
 from natscene.core.text import printable
 from natscene.study.comparison.findings import (
@@ -68,7 +68,7 @@ class Comparison(Result):
             return correlation_findings(self.table, self.by)
         return group_findings(self.table) + spectrum_findings(self.profiles)
 
-    @lazy
+    @cached_property
     def profiles(self) -> dict[str, Profile]:
         """Each group's mean spectrum with its simultaneous band, mean plane and pooled moments."""
         return group_profiles(self._study, self.members)

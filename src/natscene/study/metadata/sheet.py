@@ -42,7 +42,7 @@ class Metadata:
         return json.dumps(asdict(self))
 
     @classmethod
-    def from_json(cls, text: str) -> "Metadata":
+    def from_json(cls, text: str) -> Metadata:
         return cls(**json.loads(text))
 
 
@@ -84,7 +84,7 @@ def _worksheets(path: Path) -> list[list[Row]]:
     with path.open("rb") as file:
         try:
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-        except (zipfile.BadZipFile, KeyError):
+        except zipfile.BadZipFile, KeyError:
             raise InputError("not an xlsx workbook, or a damaged one") from None
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # Some programs record a wrong extent.

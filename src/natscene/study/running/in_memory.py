@@ -2,14 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
-from typing import TypeVar
 
 from natscene.core.threads import iter_threads, limit_threads
 from natscene.study.running.memory import MemoryBudget
 from natscene.study.sources import Source
 from natscene.study.sources.arrays import PIXEL_BYTES
-
-Value = TypeVar("Value")
 
 # Smaller images spend their time in the interpreter, where threads only hinder each other.
 _THREADED_BYTES = PIXEL_BYTES << 16
@@ -17,7 +14,7 @@ _BYTES_PER_THREAD = PIXEL_BYTES << 22
 _MODEST_BYTES = PIXEL_BYTES << 20  # So few at once are not worth asking the system for its memory.
 
 
-def map_in_threads(
+def map_in_threads[Value](
     function: Callable[[Source], Value], sources: Iterable[Source], threads: int
 ) -> Iterator[Value]:
     """``function(source)`` for each, in order. Few or huge images share the threads."""
@@ -38,7 +35,7 @@ def map_in_threads(
         yield from _together(function, batch, threads)
 
 
-def _together(
+def _together[Value](
     function: Callable[[Source], Value], batch: list[Source], threads: int
 ) -> Iterator[Value]:
     at_once = min(threads, len(batch))

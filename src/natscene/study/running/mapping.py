@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from natscene.core.threads import thread_count
 from natscene.io.options import ReadOptions
@@ -17,11 +17,9 @@ from natscene.study.sources.arrays import Array
 if TYPE_CHECKING:
     from natscene.image import Image
 
-Value = TypeVar("Value")
-
 
 @dataclass(slots=True)
-class Outcome(Generic[Value]):
+class Outcome[Value]:
     """What came of one image: a ``value``, or else the cause of its failure in ``error``."""
 
     name: str
@@ -35,7 +33,7 @@ class Outcome(Generic[Value]):
         return self.name if self.frame is None else f"{self.name} (frame {self.frame})"
 
 
-def map_images(
+def map_images[Value](
     function: Callable[["Image"], Value],
     sources: Sources,
     *,
@@ -69,7 +67,7 @@ def map_images(
                 yield from (Outcome(name, group, a.frame, a.value, a.error) for a in done.answers)
 
 
-def _of_array(
+def _of_array[Value](
     function: Callable[["Image"], Value], reading: ReadOptions, source: Source
 ) -> Outcome[Value]:
     assert isinstance(source.content, Array)

@@ -71,7 +71,7 @@ class Process:
     def _await_start(self, changed: threading.Condition) -> None:
         try:
             worker.receive(self._answers)
-        except (EOFError, OSError, ValueError):  # The last if it was ended first.
+        except EOFError, OSError, ValueError:  # The last if it was ended first.
             self._failed_to_start = True
         with changed:
             self.is_starting = False

@@ -30,7 +30,7 @@ def check_count(name: str, count: int) -> int:
 
 
 @contextmanager
-def open_runner(job: Job, *, workers: int | None, executor: Any) -> Iterator["Runner"]:
+def open_runner(job: Job, *, workers: int | None, executor: Any) -> Iterator[Runner]:
     """A runner on local workers, a `concurrent.futures` executor or a Dask client."""
     workers = None if workers is None else check_count("workers", workers)
     with open_backend(workers, executor) as backend:
@@ -81,7 +81,7 @@ class Runner:
 
     def _in_order(
         self, job: Job, chunks: Iterator[list[Part]], pace: _Pace
-    ) -> Generator[tuple[Part, Done], None, None]:
+    ) -> Generator[tuple[Part, Done]]:
         under_way: deque[tuple[list[Part], Future[Any]]] = deque()
         try:
             while True:

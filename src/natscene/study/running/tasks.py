@@ -7,12 +7,11 @@ import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import natscene
 from natscene.core.errors import InputError
-from natscene.core.lazy import lazy
 from natscene.core.threads import limit_threads
 from natscene.io.limits import TooManyPixels
 from natscene.io.options import ReadOptions
@@ -24,7 +23,7 @@ if TYPE_CHECKING:
     from natscene.image import Image
 
 Loader = Callable[[], "Image"]
-Frames = Generator[tuple[int, int | None, Loader], None, None]
+Frames = Generator[tuple[int, int | None, Loader]]
 
 # After this long a task hands back what it has, so that a killed run loses little.
 TASK_SECONDS = 1.0
@@ -76,8 +75,8 @@ class Job:
     """Tells this run from others that use the same workers."""
     version: str = natscene.__version__
 
-    @lazy
-    def modest(self) -> "Job":
+    @cached_property
+    def modest(self) -> Job:
         """The same job, but raising `TooManyPixels` for an image past its share."""
         if self.share is None or self.share >= self.reading.max_pixels:
             return replace(self, share=None)

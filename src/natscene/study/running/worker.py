@@ -76,7 +76,7 @@ def serve() -> NoReturn:  # pragma: no cover (runs in the worker)
         gc.enable()
         while True:
             send(_outbox, _outcome(_inbox.get(timeout=IDLE_SECONDS)))
-    except (queue.Empty, BrokenPipeError):
+    except queue.Empty, BrokenPipeError:
         _leave(scratch)
 
 

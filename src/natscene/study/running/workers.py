@@ -4,10 +4,10 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import cached_property
 from importlib import import_module
 from typing import Any
 
-from natscene.core.lazy import lazy
 from natscene.study.running import worker
 from natscene.study.running.memory import MemoryBudget
 from natscene.study.running.processes import Process, WorkerCrashed, idle
@@ -28,7 +28,7 @@ class Workers:
         self._compiler: Process | None = None
         self._compiled = threading.Event()
 
-    @lazy
+    @cached_property
     def memory(self) -> MemoryBudget:
         return MemoryBudget(self.count)
 

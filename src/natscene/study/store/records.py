@@ -33,7 +33,7 @@ class Record:
     details: tuple[bytes | None, ...] | None = None
 
     @classmethod
-    def of(cls, values: dict[str, Any], details: "Details | None" = None) -> "Record":
+    def of(cls, values: dict[str, Any], details: Details | None = None) -> Record:
         values = dict.fromkeys(TEXT_COLUMNS, "") | {"log_poisson": False} | values
         row = tuple(values.get(column) for column in MEASURED_COLUMNS)
         return cls(row, None if details is None else details.packed())
@@ -65,7 +65,7 @@ class Details:
         )
 
     @classmethod
-    def unpacked(cls, packed: Mapping[str, bytes | None], rows: tuple[int, ...] = ()) -> "Details":
+    def unpacked(cls, packed: Mapping[str, bytes | None], rows: tuple[int, ...] = ()) -> Details:
         """From the bytes of some fields. Those of several ``rows``, joined, give a stack."""
         values: dict[str, Any] = dict(packed)
         for name in packed.keys() & _DTYPES.keys():

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -20,7 +20,6 @@ from natscene.synth.equating.shared_levels import Member, choose_set_levels
 from natscene.synth.layers import Layers, split
 from natscene.synth.levels import check_levels, rescale
 
-Outcome = TypeVar("Outcome")
 Steps = Callable[[Callable[[int], Any], range, str], Iterator[Any]]
 """Like `in_batches`, and told the name of the pass."""
 MATCHES = ("mean", "contrast", "histogram", "radial_spectrum", "spectrum")
@@ -93,7 +92,7 @@ class Recipe:
     @classmethod
     def of(
         cls, match: str | Iterable[str], mean: float | None, rms_contrast: float | None
-    ) -> "Recipe":
+    ) -> Recipe:
         check_levels(mean, rms_contrast)
         asked = (
             list(match) if isinstance(match, Iterable) and not isinstance(match, str) else [match]
@@ -159,7 +158,7 @@ class Equation:
     def _copy(self, index: int) -> np.ndarray:
         return np.array(self._images[index].luminance.pixels, np.float64, order="C")
 
-    def _each(self, job: Callable[[int], Outcome], stage: str) -> Iterator[Outcome]:
+    def _each[Outcome](self, job: Callable[[int], Outcome], stage: str) -> Iterator[Outcome]:
         indices = range(len(self._images))
         return in_batches(job, indices) if self._steps is None else self._steps(job, indices, stage)
 

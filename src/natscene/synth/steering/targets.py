@@ -27,22 +27,22 @@ class Statistics:
     d_inf: float
 
     @classmethod
-    def of(cls, image: ImageLike) -> "Statistics":
+    def of(cls, image: ImageLike) -> Statistics:
         """What is measured on ``image`` with the default settings."""
         image = as_image(image)
         return cls.with_scaling(spectrum(image).alpha, multiscaling(image))
 
     @classmethod
-    def with_scaling(cls, alpha: float, scaling: Multiscaling) -> "Statistics":
+    def with_scaling(cls, alpha: float, scaling: Multiscaling) -> Statistics:
         return cls(alpha, scaling.beta, scaling.tau2, scaling.d_inf)
 
     @classmethod
-    def with_dimension(cls, alpha: float, beta: float, d_inf: float) -> "Statistics":
+    def with_dimension(cls, alpha: float, beta: float, d_inf: float) -> Statistics:
         """With ``τ₂ = −(2 − D∞)(1 − β)²``."""
         beta, d_inf = float(beta), float(d_inf)
         return cls(float(alpha), beta, -(2 - d_inf) * (1 - beta) * (1 - beta), d_inf)
 
-    def miss(self, wanted: "Statistics", tolerances: Tolerances) -> float:
+    def miss(self, wanted: Statistics, tolerances: Tolerances) -> float:
         """The largest error in units of its tolerance; infinite if a statistic is undefined."""
         errors = [
             abs(getattr(self, name) - getattr(wanted, name)) / tolerance
