@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import scipy.fft
 
+from natscene.core.kernels import bare_kernel
 from natscene.core.summary import Summary
 from natscene.image import Image
 from natscene.spectral.bands import Band
@@ -55,16 +55,42 @@ class Rim(NamedTuple):
 
     def side_lobe_power(self, grid: Grid, window: Window, band: Band) -> np.ndarray:
         """The part of each of the band's ring means that comes from long waves."""
-        power, gains = np.zeros(()), _lobes(grid, window, band).gains
+        lobes, (offset, *slopes) = _lobes(grid, window, band), self.trend
+        power, mean = np.zeros(len(lobes.most)), self.summary.mean
         for axis, sides in enumerate((self.rows, self.columns)):
-            along = axis_window(window, grid.shape[1 - axis])
-            first, last = np.subtract(sides, self.summary.mean, dtype=float)
-            level = (first + last) / 2 - self.trend[0] - self.trend[2 - axis] * along[POSITION]
-            tilt = (last - first) / (grid.shape[axis] - 1) - self.trend[1 + axis]
-            waves = _power(np.array([level, tilt]) / self.summary.sd, along, grid.padded[1 - axis])
-            energy = 2 * waves[:, grid.cycles(1 - axis) <= _LONG].sum(axis=1) - waves[:, 0]
-            power = power + energy @ gains[axis]
+            along, lines = axis_window(window, grid.shape[1 - axis]), sides.astype(float)
+            taken = mean, offset, slopes[1 - axis], slopes[axis]
+            _level_and_tilt(lines, taken, grid.shape[axis] - 1, 1 / self.summary.sd, along)
+            waves = np.fft.rfft(lines, grid.padded[1 - axis])
+            _add_leaks(waves, lobes.long_waves[1 - axis], lobes.gains[axis], power)
         return power
+
+
+@bare_kernel
+def _level_and_tilt(
+    sides: np.ndarray,
+    taken: tuple[float, float, float, float],
+    distance: int,
+    gain: float,
+    window: np.ndarray,
+) -> None:
+    """In place of two opposite ``sides``, and under the window, less what was ``taken`` before."""
+    mean, offset, along, across = taken
+    for at in range(sides.shape[1]):
+        first, last, weight = sides[0, at], sides[1, at], gain * window[UNIT_ENERGY, at]
+        level = (first + last) / 2 - mean - offset - along * window[POSITION, at]
+        sides[0, at], sides[1, at] = weight * level, weight * ((last - first) / distance - across)
+
+
+@bare_kernel
+def _add_leaks(waves: np.ndarray, count: int, gains: np.ndarray, power: np.ndarray) -> None:
+    """What the first ``count`` waves of the level and the tilt add to each ring's ``power``."""
+    for kind in range(2):
+        energy = waves[kind, 0].real ** 2
+        for at in range(1, count):
+            energy += 2 * (waves[kind, at].real ** 2 + waves[kind, at].imag ** 2)
+        for ring in range(len(power)):
+            power[ring] += energy * gains[kind, ring]
 
 
 @dataclass(frozen=True)
@@ -73,6 +99,8 @@ class _Lobes:
     """``[axis, level or tilt, ring]``: what a unit of energy adds to each ring mean of the band."""
     most: np.ndarray
     """What each ring can get from a rim whose range is 1."""
+    long_waves: tuple[int, ...]
+    """How many frequencies along each axis, from 0, are those of long waves."""
 
 
 @geometry_cache
@@ -81,14 +109,11 @@ def _lobes(grid: Grid, window: Window, band: Band) -> _Lobes:
     gains, most = np.empty((2, 2, len(counts))), np.full(len(counts), np.finfo(np.float32).tiny)
     for axis, length in enumerate(grid.shape):
         across, cycles = axis_window(window, length), grid.cycles(axis)
-        lobes = _power(np.array([np.ones(length), across[POSITION]]), across, grid.padded[axis])
+        lines = np.array([np.ones(length), across[POSITION]]) * across[UNIT_ENERGY]
+        lobes = np.abs(np.fft.rfft(lines, grid.padded[axis])) ** 2
         lobes[:, cycles <= _LONG] = 0
         for gain, lobe in zip(gains[axis], lobes, strict=True):
             sums = np.bincount(np.rint(cycles).astype(np.intp), 2 * lobe, band.last + 1)
             gain[:] = sums[1:][band.rings] / counts
         most = most + grid.padded[1 - axis] * (gains[axis, 0] + gains[axis, 1] / length**2)
-    return _Lobes(gains, most)
-
-
-def _power(lines: np.ndarray, window: np.ndarray, padded: int) -> np.ndarray:
-    return np.abs(scipy.fft.rfft(lines * window[UNIT_ENERGY], padded)) ** 2
+    return _Lobes(gains, most, tuple(int((grid.cycles(axis) <= _LONG).sum()) for axis in (0, 1)))
